@@ -1,0 +1,56 @@
+"""Writing files so that a kill leaves the old one or the new one, and reading ours back."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mmdoc.errors import MmdocError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name with the same suffix, and move it to `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, content: dict[str, Any], version: int) -> None:
+    write_text(path, json.dumps({"format": version, **content}, indent=1) + "\n")
+
+
+def read_json(path: Path, version: int) -> dict[str, Any]:
+    """Read what `write_json` wrote, refusing a format that this release does not know."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+        found = content.pop("format")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise MmdocError(f"{path} is damaged; delete it and run the command again") from error
+    if found != version:
+        raise MmdocError(f"{path} has format {found}, and this mmdoc reads format {version}; upgrade mmdoc")
+    return content
+
+
+def fingerprint(*parts: Any) -> str:
+    """A short name for JSON-like values that changes whenever they do."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

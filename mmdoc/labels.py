@@ -1,0 +1,98 @@
+"""The label schemes of the thesis's tables 4.1 and 4.2, and the distances of its appendix C."""
+
+from dataclasses import dataclass
+
+IMAGE_TYPES = (
+    "Photograph",
+    "Drawing",
+    "Map",
+    "Graph",
+    "Table",
+    "Chart Bar Chart",
+    "Chart Flow Chart",
+    "Chart Histogram",
+    "Chart Line Chart",
+    "Chart Pie Chart",
+    "Chart Tree Chart",
+    "Chart Other",
+    "Other",
+)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A measure's labels in class order, what each means, and how far apart they are."""
+
+    name: str
+    values: tuple[float, ...]
+    meanings: tuple[str, ...]
+    distances: tuple[tuple[float, ...], ...]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{value:g}" for value in self.values]
+
+
+MI = Scheme(
+    name="mi",
+    values=(0, 1, 2, 3, 4, 5, 6, 7),
+    meanings=(
+        "they share nothing",
+        "they hold the same information",
+        "the text goes into details of the picture",
+        "the picture sums up the text's subject",
+        "the picture shows one detail of the text",
+        "the link is slight",
+        "the text is all about the picture, which shows more",
+        "the text states all that the picture shows, and more",
+    ),
+    distances=(
+        (0.0, 1.0, 0.8, 0.6, 0.4, 0.2, 0.5, 0.5),
+        (1.0, 0.0, 0.2, 0.4, 0.6, 0.8, 0.5, 0.5),
+        (0.8, 0.2, 0.0, 0.2, 0.4, 0.6, 0.8, 0.8),
+        (0.6, 0.4, 0.2, 0.0, 0.2, 0.4, 0.6, 0.6),
+        (0.4, 0.6, 0.4, 0.2, 0.0, 0.2, 0.4, 0.4),
+        (0.2, 0.8, 0.6, 0.4, 0.2, 0.0, 0.2, 0.2),
+        (0.5, 0.5, 0.8, 0.6, 0.4, 0.2, 0.0, 1.0),
+        (0.5, 0.5, 0.8, 0.6, 0.4, 0.2, 1.0, 0.0),
+    ),
+)
+
+SC = Scheme(
+    name="sc",
+    values=(-1.0, -0.5, 0.0, 0.5, 1.0),
+    meanings=(
+        "the text contradicts the picture",
+        "the picture looks as if it belonged, but misleads",
+        "their meanings are unrelated",
+        "they fit loosely",
+        "they mean the same",
+    ),
+    distances=(
+        (0.0, 0.0, 1.0, 1.0, 1.0),
+        (0.0, 0.0, 0.0, 1.0, 1.0),
+        (1.0, 0.0, 0.0, 0.0, 1.0),
+        (1.0, 1.0, 0.0, 0.0, 0.0),
+        (1.0, 1.0, 1.0, 0.0, 0.0),
+    ),
+)
+
+SCHEMES = (MI, SC)
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """One judgment of a pair."""
+
+    mi: int
+    sc: float
+    type: str = ""  # one of IMAGE_TYPES, or empty when not given
+    snippets: tuple[str, ...] = ()
+    heuristic: bool = False  # assigned by rule to COCO captions (thesis 4.2.3), not judged
+
+    def index(self, scheme: Scheme) -> int:
+        """The class number of this label under `scheme`."""
+        return scheme.values.index(getattr(self, scheme.name))
