@@ -1,0 +1,66 @@
+"""MS COCO captions, from their JSON file and image folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mmdoc.corpora.json_rows import read_document
+from mmdoc.corpora.rows import as_text, checked_blocks, locate_image, rejected
+from mmdoc.errors import MmdocError, RowError
+from mmdoc.pair import Block, Pair, Row
+
+SOURCE = "coco"
+
+
+def caption_row(
+    image: str | bytes, folder: Path, *, name: str, text: Any, image_id: Any, caption_id: Any
+) -> Row:
+    """One caption's pair, the same whichever way COCO is read."""
+    fields = {"image": name, "text": text, "image_id": image_id, "caption_id": caption_id}
+    row_id = f"caption {caption_id}"
+    try:
+        blocks = checked_blocks([Block(" ".join(as_text(text).split()), "caption")])
+        return Pair(row_id, locate_image(image, folder), blocks, SOURCE, fields=fields)
+    except RowError as error:
+        return rejected(row_id, error, fields)
+
+
+def find_caption_files(root: Path) -> list[Path]:
+    """The annotations come for all splits at once, so prefer those whose pictures are here."""
+    files = sorted([*root.glob("annotations/captions_*.json"), *root.glob("captions_*20[0-9][0-9].json")])
+    return [file for file in files if any(folder.is_dir() for folder in _split_folders(file))] or files
+
+
+def read_coco(path: Path) -> Iterator[Row]:
+    document = read_document(path)
+    try:
+        names = {str(image["id"]): str(image["file_name"]) for image in document["images"]}
+        annotations = [dict(annotation) for annotation in document["annotations"]]
+    except (KeyError, TypeError, ValueError) as error:
+        expected = "a list of rows nor COCO captions ('images' with 'id' and 'file_name', and 'annotations')"
+        raise MmdocError(f"{path} is neither {expected}") from error
+    if not any("caption" in annotation for annotation in annotations):
+        raise MmdocError(f"{path} holds no captions; COCO keeps them in captions_*.json")
+    folder = _image_folder(path, list(names.values()))
+    for number, annotation in enumerate(annotations, 1):
+        text, image_id, caption_id = (
+            annotation.get("caption"),
+            annotation.get("image_id"),
+            annotation.get("id", number),
+        )
+        name = names.get(str(image_id), "")
+        yield caption_row(name, folder, name=name, text=text, image_id=image_id, caption_id=caption_id)
+
+
+def _split_folders(path: Path) -> list[Path]:
+    split, here = path.stem.removeprefix("captions_"), path.parent.resolve()
+    return [root / name for root in (here.parent, here) for name in (split, f"images/{split}")]
+
+
+def _image_folder(path: Path, names: list[str]) -> Path:
+    here = path.parent.resolve()
+    candidates = [*_split_folders(path), here / "images", here.parent / "images", here, here.parent]
+    for folder in filter(Path.is_dir, candidates):
+        if any((folder / name).is_file() for name in names):
+            return folder
+    raise MmdocError(f"found none of the pictures that {path} lists; put them in {candidates[0]}")

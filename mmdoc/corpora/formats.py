@@ -1,0 +1,93 @@
+"""Recognising a corpus's format from its path."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from mmdoc.corpora import bbc, coco, coco_tfds, simplewiki
+from mmdoc.corpora.columns import Wanted, has_columns
+from mmdoc.corpora.decoding import reading
+from mmdoc.corpora.folders import read_folder, walk_pictures
+from mmdoc.corpora.json_rows import JSON_SUFFIXES, is_json_list, read_json_rows
+from mmdoc.corpora.patterns import expand
+from mmdoc.corpora.rows import Record, is_hidden
+from mmdoc.corpora.table import TABLE_SUFFIXES, Table
+from mmdoc.corpora.webdataset import is_shard, read_shard
+from mmdoc.errors import MmdocError
+from mmdoc.pair import Row
+
+
+def read_corpus(
+    path: str | Path, *, image_column: str | None = None, text_column: str | None = None
+) -> Iterator[Row]:
+    """One `Pair` or `Rejected` for each row of the corpus at `path`, in order. No picture is opened.
+
+    Raises `MmdocError`, once iterated, if the corpus as a whole cannot be read.
+    """
+    wanted = Wanted(image_column, text_column)
+    with reading(Path(path)):
+        if str(path).startswith(coco_tfds.PREFIX):
+            yield from coco_tfds.read_named(str(path))
+        else:
+            yield from _read_each([Path(path)] if Path(path).exists() else expand(str(path)), wanted)
+
+
+def _read_each(paths: list[Path], wanted: Wanted) -> Iterator[Row]:
+    """Several files as one corpus, with the file's name in each id to keep it unique."""
+    common = os.path.commonpath([path.absolute() for path in paths])
+    for path in paths:
+        name = path.absolute().relative_to(common).as_posix()
+        with reading(path):
+            for row in _read_directory(path, wanted) if path.is_dir() else _read_file(path, wanted):
+                yield replace(row, id=f"{name}, {row.id}") if len(paths) > 1 else row
+
+
+def _read_file(path: Path, wanted: Wanted) -> Iterator[Row]:
+    if path.is_file() and is_shard(path):
+        return read_shard(path, wanted)
+    if path.is_file() and path.suffix.lower() == ".json" and _is_one_object(path):
+        return coco.read_coco(path)
+    table = Table(path, wanted)
+    is_wiki = path.suffix.lower() in JSON_SUFFIXES and has_columns(table.columns, *simplewiki.KEYS)
+    if is_wiki and not wanted.image_among(table.columns):
+        return simplewiki.read_simplewiki(path)
+    return table.rows()
+
+
+def _is_one_object(path: Path) -> bool:
+    """Whether a `.json` file is a single document, as COCO's are, and not rows."""
+    if is_json_list(path):
+        return False
+    first = next(read_json_rows(path), None)
+    return "annotations" in first.fields if isinstance(first, Record) else first is not None
+
+
+def _read_directory(folder: Path, wanted: Wanted) -> Iterator[Row]:
+    if prepared := coco_tfds.find_prepared(folder):
+        return coco_tfds.read_prepared(prepared)
+    files = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
+    known = (
+        [path for path in files if path.name == simplewiki.FILE_NAME]
+        or coco.find_caption_files(folder)
+        or list(filter(is_shard, files))
+    )
+    if known:
+        return _read_each(known, wanted)
+    for _, beside in walk_pictures(folder):
+        if ".html" in beside:
+            return bbc.read_bbc(folder)
+        if ".txt" in beside:
+            return read_folder(folder)
+    return _read_each(_tables_among(files, folder), wanted)
+
+
+def _tables_among(files: list[Path], folder: Path) -> list[Path]:
+    tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
+    if not tables:
+        raise MmdocError(f"{folder} holds no table, no shards and no pictures with .txt files beside them")
+    if len(tables) > 1 and any(path.suffix.lower() != ".parquet" for path in tables):
+        raise MmdocError(
+            f"{folder} holds several tables ({', '.join(path.name for path in tables[:5])}); name one"
+        )
+    return tables

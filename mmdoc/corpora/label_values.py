@@ -1,0 +1,74 @@
+"""Reading and checking the label columns of one row."""
+
+import ast
+import json
+import reprlib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from mmdoc.corpora.columns import cell, plain
+from mmdoc.corpora.rows import as_text
+from mmdoc.errors import RowError
+from mmdoc.labels import IMAGE_TYPES, MI, SC, Label, Scheme
+
+# A decimal comma, and the minus signs that word processors put in.
+NUMBER_SPELLINGS = str.maketrans({",": ".", "\u2212": "-", "\u2013": "-"})
+FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "0.0"), False
+)
+TYPES = {plain(name): name for name in IMAGE_TYPES}
+TYPES |= {plain(name.removeprefix("Chart ")): name for name in IMAGE_TYPES if name.endswith(" Chart")}
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        return float(str(value).translate(NUMBER_SPELLINGS))
+    except ValueError:
+        return None
+
+
+def read_flag(fields: Mapping[str, Any], name: str) -> bool | None:
+    text = as_text(cell(fields, name)).casefold()
+    if text and text not in FLAGS:
+        raise RowError("invalid label", f"{name} is {reprlib.repr(text)}, not true or false")
+    return FLAGS.get(text)
+
+
+def read_label(fields: Mapping[str, Any]) -> Label | None:
+    """The row's label, or None where it has not been labelled."""
+    if read_flag(fields, "valid") is False:
+        raise RowError("marked invalid")
+    if not (as_text(cell(fields, MI.name)) or as_text(cell(fields, SC.name))):
+        return None
+    return Label(int(_value(fields, MI)), _value(fields, SC), _image_type(fields), _snippets(fields))
+
+
+def _value(fields: Mapping[str, Any], scheme: Scheme) -> float:
+    text = as_text(cell(fields, scheme.name))
+    number = as_number(text)
+    if number not in scheme.values:
+        found = reprlib.repr(text) if text else "blank"
+        raise RowError("invalid label", f"{scheme.name} is {found}, not one of {', '.join(scheme.names)}")
+    return scheme.values[scheme.values.index(number)]
+
+
+def _image_type(fields: Mapping[str, Any]) -> str:
+    text = as_text(cell(fields, "type"))
+    if text and plain(text) not in TYPES:
+        raise RowError("invalid label", f"type is {reprlib.repr(text)}, not one of {', '.join(IMAGE_TYPES)}")
+    return TYPES.get(plain(text), "")
+
+
+def _snippets(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    value = cell(fields, "snippets")
+    return tuple(filter(None, map(as_text, value if isinstance(value, list) else _as_list(as_text(value)))))
+
+
+def _as_list(text: str) -> list[Any]:
+    """A cell holds a list as JSON, as Python prints one (pandas does), or as one item a line."""
+    if text.startswith("["):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return list(parse(text))
+    return text.split("\n")

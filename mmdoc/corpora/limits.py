@@ -1,0 +1,10 @@
+"""Sizes past which input is refused, so that one bad row cannot exhaust the memory."""
+
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_ROW_CHARACTERS = 16_000_000
+MAX_MEMBER_BYTES = 256_000_000  # one file in a shard
+MAX_DOCUMENT_BYTES = 1_000_000_000  # a JSON document, which has to be read whole
+MAX_SECTION_DEPTH = 50
+MAX_PATH_CHARACTERS = 4096
+MAX_SHARDS = 1_000_000
+LEADING_ROWS = 100  # how far into a table its columns are looked for

@@ -1,0 +1,94 @@
+"""A user's own table of pairs, whatever file it comes in."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from mmdoc.corpora.columns import Wanted, cell, plain
+from mmdoc.corpora.delimited import read_delimited
+from mmdoc.corpora.json_rows import JSON_SUFFIXES, read_json_rows
+from mmdoc.corpora.limits import LEADING_ROWS
+from mmdoc.corpora.parquet import read_parquet
+from mmdoc.corpora.rows import Record, as_text, locate_image, rejected, text_blocks
+from mmdoc.errors import MmdocError, RowError
+from mmdoc.pair import Pair, Rejected, Row
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *JSON_SUFFIXES)
+# Names that say nothing about where the pairs come from.
+GENERIC_STEMS = {
+    *("annotations", "captions", "corpus", "data", "dataset", "dev", "index", "labeled", "labelled"),
+    *("labels", "metadata", "pairs", "test", "train", "val", "valid", "validation"),
+}
+
+
+class Table:
+    """A file's records, read once, and the columns that its leading rows show."""
+
+    def __init__(self, path: Path, wanted: Wanted) -> None:
+        self.path, self.wanted = path, wanted
+        self.folder = path.parent.resolve()
+        records = _read_records(path, wanted)
+        self._leading = list(islice(records, LEADING_ROWS))
+        self.records = chain(self._leading, records)
+        self.columns = list(dict.fromkeys(name for record in self._leading for name in record.fields))
+
+    def source_of(self, row: Record | Row) -> str:
+        stem = self.path.stem
+        is_generic = plain(stem.split("-0")[0]) in GENERIC_STEMS  # also `train-00000-of-00004`
+        return _note(row, "corpus") or (is_generic and self.folder.name) or stem
+
+    def rows(self) -> Iterator[Row]:
+        image, text = self.wanted.image_among(self.columns), self.wanted.text_among(self.columns)
+        if not (image and text):
+            raise self._why_unusable()
+        for record in self.records:
+            yield record if isinstance(record, Rejected) else self._row(record, image, text)
+
+    def _row(self, record: Record, image: str, text: str) -> Row:
+        try:
+            return Pair(
+                id=record.id,
+                image=locate_image(cell(record.fields, image), self.folder),
+                blocks=text_blocks(cell(record.fields, text)),
+                source=self.source_of(record),
+                article=_note(record, "title") if plain(text) == "article" else _article(record),
+                caption="" if plain(text) == "caption" else _note(record, "caption"),
+                fields=record.fields,
+            )
+        except RowError as error:
+            return rejected(record.id, error, record.fields)
+
+    def _why_unusable(self) -> MmdocError:
+        if not self._leading:
+            return MmdocError(f"{self.path} has no rows")
+        first = self._leading[0]
+        if isinstance(first, Rejected) and not self.columns:
+            return MmdocError(f"{self.path} must hold one JSON object a line; {first.id}: {first.reason}")
+        return self.wanted.missing_from(self.columns, self.path)
+
+
+def read_table(path: Path, wanted: Wanted) -> Iterator[Row]:
+    return Table(path, wanted).rows()
+
+
+def _read_records(path: Path, wanted: Wanted) -> Iterator[Record | Rejected]:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise MmdocError(f"{path} is not a regular file" if path.exists() else f"{path} does not exist")
+    if suffix in JSON_SUFFIXES:
+        return read_json_rows(path)
+    if suffix == ".parquet":
+        return read_parquet(path)
+    if suffix in (*TABLE_SUFFIXES, ".txt"):
+        return read_delimited(path, wanted)
+    raise MmdocError(f"{path} is in no format that mmdoc reads; save it as CSV, TSV, JSONL or Parquet")
+
+
+def _article(record: Record) -> str:
+    return _note(record, "article") or _note(record, "title")
+
+
+def _note(row: Record | Row, name: str) -> str:
+    """An optional column's text. Other kinds of value under that name are the user's own business."""
+    value = cell(row.fields, name)
+    return as_text(value) if isinstance(value, str | int | float) else ""

@@ -1,0 +1,82 @@
+"""WebDataset shards: tar files in which neighbours with one name are one sample."""
+
+import tarfile
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from mmdoc.corpora.columns import Wanted
+from mmdoc.corpora.decoding import decode
+from mmdoc.corpora.json_rows import parse_json
+from mmdoc.corpora.limits import MAX_MEMBER_BYTES
+from mmdoc.corpora.rows import PICTURE_SUFFIXES, is_hidden, rejected, text_blocks
+from mmdoc.errors import MmdocError, RowError
+from mmdoc.pair import Pair, Rejected, Row
+
+SHARD_SUFFIXES = (".tar", ".tar.gz", ".tgz")
+
+Sample = dict[str, bytes | None]  # by extension; None for a file past the size limit
+
+
+def is_shard(path: Path) -> bool:
+    return path.name.lower().endswith(SHARD_SUFFIXES)
+
+
+def read_shard(path: Path, wanted: Wanted) -> Iterator[Row]:
+    source = path.parent.resolve().name
+    key = None
+    try:
+        for key, members in groupby(_members(path), key=lambda member: member[0]):
+            sample = {extension: content for _, extension, content in members}
+            fields = {"image": "", "text": "", "shard": path.name, "key": key}
+            try:
+                extension = _picture_extension(sample, wanted)
+                fields["image"] = f"{key}.{extension}"
+                fields["text"] = _text(sample, wanted)
+                yield Pair(
+                    key, _content(sample, extension), text_blocks(fields["text"]), source, fields=fields
+                )
+            except RowError as error:
+                yield rejected(key, error, fields)
+    except (tarfile.TarError, EOFError) as error:
+        if key is None:
+            raise MmdocError(f"cannot read {path} as a tar file: {error}") from error
+        fields = {"image": "", "text": "", "shard": path.name, "key": key}
+        yield Rejected(key, "damaged shard", f"{path.name} is lost from here on: {error}", fields)
+
+
+def _members(path: Path) -> Iterator[tuple[str, str, bytes | None]]:
+    """Each file's key, extension and content. Nothing is unpacked to disk."""
+    with tarfile.open(path, "r|*") as archive:
+        while member := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # or tarfile remembers every header
+            name = PurePosixPath(member.name)
+            if member.isfile() and not any(map(is_hidden, name.parts)):
+                stem, _, extension = name.name.partition(".")
+                file = archive.extractfile(member) if member.size <= MAX_MEMBER_BYTES else None
+                yield str(name.parent / stem), extension.lower(), file.read() if file else None
+
+
+def _content(sample: Sample, extension: str) -> bytes:
+    if (content := sample[extension]) is None:
+        raise RowError("row too long", f"its {extension} file has more than {MAX_MEMBER_BYTES:,} bytes")
+    return content
+
+
+def _picture_extension(sample: Sample, wanted: Wanted) -> str:
+    usual = [extension for extension in sample if f".{extension}" in PICTURE_SUFFIXES]
+    extension = wanted.image_among(list(sample)) if wanted.image else next(iter(usual), None)
+    if not extension:
+        raise RowError("missing image", f"the sample has only {', '.join(sample)}")
+    return extension
+
+
+def _text(sample: Sample, wanted: Wanted) -> Any:
+    """The sample's text file, or else a value in its JSON file."""
+    if extension := wanted.text_among(list(sample)):
+        return decode(_content(sample, extension)).strip()
+    metadata = parse_json(decode(_content(sample, "json"))) if "json" in sample else None
+    if isinstance(metadata, dict) and (name := wanted.text_among(list(metadata))):
+        return metadata[name]
+    raise RowError("missing text", f"the sample has only {', '.join(sample)}; its files must be adjacent")
