@@ -7,13 +7,14 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
-from mmdoc.corpora.decoding import read_small_text
+from mmdoc.corpora.decoding import ENCODINGS, read_small_text
 from mmdoc.corpora.folders import walk_files
-from mmdoc.corpora.rows import checked_blocks, is_picture_name, rejected
+from mmdoc.corpora.rows import checked_blocks, is_picture_name, readable, rejected
 from mmdoc.errors import RowError
 from mmdoc.pair import Block, Pair, Row
 
 SOURCE = "bbc"
+BBC_ENCODINGS = [*ENCODINGS, "latin_1"]  # the database is ISO-8859-1, where every byte is a character
 IS_TRAINING = {"data_train": True, "data_test": False}
 BREAKS = ("p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 HEADINGS = ("b", "strong", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -28,24 +29,26 @@ def read_bbc(root: Path) -> Iterator[Row]:
         for stem, files in by_stem.items():
             picture = next((file for file in files.values() if is_picture_name(file.name)), None)
             if article := files.get(".html") or (picture and picture.with_suffix(".html")):
-                yield _row(root, stem, article, picture or article.with_suffix(".jpg"), files.get(".txt"))
+                yield _row(
+                    root, readable(stem), article, picture or article.with_suffix(".jpg"), files.get(".txt")
+                )
 
 
 def _row(root: Path, name: str, article: Path, picture: Path, caption_file: Path | None) -> Row:
-    row_id = (article.parent / name).relative_to(root).as_posix()
+    row_id = readable(article.with_suffix("").relative_to(root).as_posix())
     caption = ""
     if caption_file:
         with suppress(RowError):  # the caption is only background, so the pair stands without it
-            caption = " ".join(read_small_text(caption_file).split())
+            caption = " ".join(read_small_text(caption_file, BBC_ENCODINGS).split())
     fields: dict[str, Any] = {
-        "image": picture.relative_to(root).as_posix(),
+        "image": readable(picture.relative_to(root).as_posix()),
         "text": "",
         "caption": caption,
         "name": name,
         "train": IS_TRAINING.get(article.parent.name.lower()),
     }
     try:
-        blocks = checked_blocks(_blocks(read_small_text(article)))
+        blocks = checked_blocks(_blocks(read_small_text(article, BBC_ENCODINGS)))
     except RowError as error:
         return rejected(row_id, error, fields)
     fields["text"] = "\n".join(block.text for block in blocks)

@@ -28,30 +28,26 @@ def reading(path: Path) -> Iterator[None]:
         raise MmdocError(f"cannot read {path}: {error}") from error
 
 
-def _encoding(content: bytes) -> str:
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    for encoding in ENCODINGS:
+def _encoding(content: bytes, encodings: list[str]) -> str:
+    matches = from_bytes(content, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    for encoding in encodings:
         if any(encoding in match.could_be_from_charset for match in matches):
             return encoding
     raise RowError("undecodable text", "not UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
 
 
-def decode(content: bytes) -> str:
-    return content.decode(_encoding(content)).removeprefix(BYTE_ORDER_MARK)
+def decode(content: bytes, encodings: list[str] = ENCODINGS) -> str:
+    return content.decode(_encoding(content, encodings)).removeprefix(BYTE_ORDER_MARK)
 
 
-def read_small_text(path: Path) -> str:
+def read_small_text(path: Path, encodings: list[str] = ENCODINGS) -> str:
     """The text of a file that belongs to one row."""
-    return decode(read_small_file(path))
-
-
-def read_small_file(path: Path) -> bytes:
     if not path.is_file():
         raise RowError("missing text", str(path))
     if path.stat().st_size > MAX_ROW_CHARACTERS:
         raise RowError("text too long", f"{path} has more than {MAX_ROW_CHARACTERS:,} bytes")
     try:
-        return path.read_bytes()
+        return decode(path.read_bytes(), encodings)
     except OSError as error:
         raise RowError("unreadable text", f"{path}: {error.strerror}") from error
 
@@ -63,7 +59,7 @@ def open_text(path: Path) -> TextIO:
         # End the sample between two characters.
         while SAMPLE_BYTES <= len(sample) < 2 * SAMPLE_BYTES and sample[-1] > 127 and (more := file.read(4)):
             sample += more
-    return path.open(encoding=_encoding(bytes(sample)), errors="surrogateescape", newline="")
+    return path.open(encoding=_encoding(bytes(sample), ENCODINGS), errors="surrogateescape", newline="")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

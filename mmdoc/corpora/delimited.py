@@ -16,6 +16,7 @@ from mmdoc.pair import Rejected
 
 SEPARATORS = ",\t;|"
 MAX_HEADER_CHARACTERS = 100_000
+MAX_READS_PER_LINE = 50  # on average; quotes that run on from every line would take quadratic time
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))  # the default is too small for articles
 
@@ -90,6 +91,7 @@ def _split_rows(
 ) -> Iterator[tuple[int, list[str], RowError | None]]:
     """Each row's first line number and cells. A stray quote costs its own line at most."""
     put_back: deque[tuple[int, str]] = deque()
+    reread = 0
 
     def next_line() -> tuple[int, str] | None:
         return put_back.popleft() if put_back else next(lines, None)
@@ -119,6 +121,9 @@ def _split_rows(
             yield number, [], error
         except csv.Error:
             put_back.extendleft(reversed(taken[1:]))
+            reread += len(taken)
+            if reread > MAX_READS_PER_LINE * taken[-1][0]:
+                raise RowError("stray quote", f"too many unclosed quotes, as on line {number}") from None
             stray = RowError("stray quote", 'close the quotes, and write "" for a quote inside them')
             # Most TSV files use no quoting, so there a quote that breaks the rules is just text.
             yield number, header.split_literally(line), None if header.separator == "\t" else stray

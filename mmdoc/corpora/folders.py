@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mmdoc.corpora.decoding import read_small_text
-from mmdoc.corpora.rows import is_hidden, is_picture_name, rejected, text_blocks
+from mmdoc.corpora.rows import is_hidden, is_picture_name, readable, rejected, text_blocks
 from mmdoc.errors import RowError
 from mmdoc.pair import Pair, Row
 
@@ -33,7 +33,7 @@ def walk_pictures(root: Path) -> Iterator[tuple[Path, dict[str, Path]]]:
 def read_folder(root: Path) -> Iterator[Row]:
     root = root.resolve()
     for picture, beside in walk_pictures(root):
-        name = picture.relative_to(root).as_posix()
+        name = readable(picture.relative_to(root).as_posix())
         fields = {"image": name, "text": ""}
         try:
             fields["text"] = read_small_text(beside.get(".txt", picture.with_suffix(".txt"))).strip()

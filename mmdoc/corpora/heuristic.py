@@ -15,7 +15,7 @@ MOST_CAPTIONS = 4
 
 
 def heuristic_labels(corpus: Sequence[Pair], count: int, seed: int) -> list[Pair]:
-    """At most `count` COCO pictures, each with 1 to 4 of its captions, so that length does not give MI away."""
+    """At most `count` COCO pictures, each with 1 to 4 of its captions so that length does not tell MI."""
     by_image: dict[Path | bytes, list[Pair]] = defaultdict(list)
     for pair in corpus:
         if pair.source == coco.SOURCE:

@@ -38,6 +38,11 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
+def readable(name: str) -> str:
+    """A file's name as text that can be printed and saved, even if its bytes are not UTF-8."""
+    return SURROGATE.sub("\ufffd", name)
+
+
 def as_text(value: Any) -> str:
     """A cell as text: null is empty, and a number is its digits."""
     if value is None or value != value:  # pandas writes NaN for an empty cell

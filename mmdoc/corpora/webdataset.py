@@ -4,7 +4,7 @@ import tarfile
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from mmdoc.corpora.columns import Wanted
 from mmdoc.corpora.decoding import decode
@@ -46,9 +46,22 @@ def read_shard(path: Path, wanted: Wanted) -> Iterator[Row]:
         yield Rejected(key, "damaged shard", f"{path.name} is lost from here on: {error}", fields)
 
 
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile takes a cut or damaged header for the end of the archive, and would lose rows in silence."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]  # the proper end
+            raise
+        except tarfile.HeaderError as error:
+            raise tarfile.ReadError(str(error)) from error
+
+
 def _members(path: Path) -> Iterator[tuple[str, str, bytes | None]]:
     """Each file's key, extension and content. Nothing is unpacked to disk."""
-    with tarfile.open(path, "r|*") as archive:
+    with tarfile.open(path, "r|*", tarinfo=_CheckedHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # or tarfile remembers every header
             name = PurePosixPath(member.name)
