@@ -1,14 +1,18 @@
 """Writing files so that a kill leaves the old one or the new one, and reading ours back."""
 
+import csv
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from mmdoc.errors import MmdocError
+
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
 @contextmanager
@@ -28,6 +32,22 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with (
+        replacing(path) as temporary,
+        temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(map(inert, header))
+        writer.writerows(map(inert, row) for row in rows)
+
+
+def inert(cell: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula. Numbers stay as they are."""
+    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if risky else cell
 
 
 def write_json(path: Path, content: dict[str, Any], version: int) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mmdoc.corpora.coco import caption_row
 from mmdoc.errors import MmdocError
 from mmdoc.pair import Row
+from mmdoc.quiet import import_tensorflow
 
 PREFIX = "tfds:"
 NAME = re.compile(r"tfds:(?P<name>\w+(?:/\w+)?)(?::(?P<version>\d+\.\d+\.\d+))?(?::(?P<split>.+))?")
@@ -37,6 +38,7 @@ def read_named(name: str) -> Iterator[Row]:
 
 
 def read_prepared(folder: Path, split: str | None = None) -> Iterator[Row]:
+    import_tensorflow()
     import tensorflow as tf
     import tensorflow_datasets as tfds
 

@@ -15,25 +15,31 @@ from mmdoc.labels import MI, SC
 from mmdoc.pair import Pair, Rejected, Row
 
 
-def has_labels(path: str | Path) -> bool:
+def has_labels(path: str | Path, *, image_column: str | None = None, text_column: str | None = None) -> bool:
     """Whether `path` is a table of pairs with `mi` and `sc` columns."""
     try:
         with reading(Path(path)):
-            table = Table(Path(path), Wanted())
+            table = Table(Path(path), Wanted(image_column, text_column))
     except MmdocError:
         return False
     return has_columns(table.columns, MI.name, SC.name) and not _is_annotations(table)
 
 
-def read_labels(path: str | Path, corpus: Sequence[Pair]) -> Iterator[Row]:
+def read_labels(
+    path: str | Path,
+    corpus: Sequence[Pair],
+    *,
+    image_column: str | None = None,
+    text_column: str | None = None,
+) -> Iterator[Row]:
     """One row for each of the file's: a `Pair` with its label (None where blank), or a `Rejected`.
 
     Annotation files are joined to `corpus` by the `fields` that `read_corpus` gave its pairs.
     """
-    path = Path(path)
+    path, wanted = Path(path), Wanted(image_column, text_column)
     with reading(path):
-        _check_scale(Table(path, Wanted()))
-        table = Table(path, Wanted())
+        _check_scale(Table(path, wanted))
+        table = Table(path, wanted)
         if table.columns and not has_columns(table.columns, MI.name, SC.name):
             raise MmdocError(f"{path} needs the label columns 'mi' and 'sc' (found: {table.columns[:20]})")
         if _is_annotations(table):

@@ -1,0 +1,40 @@
+"""The word table that the encoder reads from and the text decoder predicts with."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from mmdoc.models.initializers import uniform
+
+
+@keras.saving.register_keras_serializable("mmdoc")
+class WordTable(keras.Layer):
+    """Ids (N) to vectors (N, E); with `reverse`, vectors to their cosine with every word (N, V).
+
+    Cosines are multiplied by `scale`. Unscaled, a softmax over 12,600 words could give the right one a
+    probability of at most 0.0006.
+    """
+
+    def __init__(self, vocabulary_size: int, width: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary_size = vocabulary_size
+        self.width = width
+
+    def build(self, inputs_shape: tuple) -> None:
+        self.table = self.add_weight((self.vocabulary_size, self.width), uniform(), name="table")
+
+    def call(self, inputs: Any, reverse: bool = False, scale: float = 1.0) -> Any:
+        if not reverse:
+            return ops.take(self.table, inputs, axis=0)
+        return ops.matmul(scale * _unit_rows(inputs), ops.transpose(_unit_rows(self.table)))
+
+    def compute_output_spec(self, inputs: Any, reverse: bool = False, scale: float = 1.0) -> Any:
+        return keras.KerasTensor((None, self.vocabulary_size if reverse else self.width), self.compute_dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"vocabulary_size": self.vocabulary_size, "width": self.width}
+
+
+def _unit_rows(vectors: Any) -> Any:
+    return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=1, keepdims=True) + 1e-12)

@@ -1,0 +1,42 @@
+"""The thesis's augmentation (section 4.3.1): a random crop, a flip and colour distortions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+_RGB_TO_YIQ = np.array([_LUMA, [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
+_YIQ_TO_RGB = np.linalg.inv(_RGB_TO_YIQ)
+
+
+def view(picture: Image.Image, size: int, seed: Sequence[int] | None = None) -> np.ndarray:
+    """A (size, size, 3) uint8 crop: the plain centre, or the distorted one that `seed` stands for."""
+    slack = np.array(picture.size) - size
+    if seed is None:
+        left, top = slack // 2
+        return np.asarray(picture.crop((left, top, left + size, top + size)))
+
+    random = np.random.default_rng(seed)
+    left, top = random.integers(slack + 1)
+    picture = picture.crop((left, top, left + size, top + size))
+    if random.random() < 0.5:
+        picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+
+    # All four distortions are affine in RGB, so they take one pass over the pixels, which also clips.
+    brightness = random.uniform(-32, 32)
+    saturation, contrast = random.uniform(0.5, 1.5, size=2)
+    hue = 2 * np.pi * random.uniform(-0.032, 0.032)
+    along, across = saturation * np.cos(hue), saturation * np.sin(hue)
+    colour = _YIQ_TO_RGB @ np.array([[1, 0, 0], [0, along, -across], [0, across, along]]) @ _RGB_TO_YIQ
+    mean = colour @ np.array(picture.reduce(size).getpixel((0, 0)))
+    matrix = np.column_stack([contrast * colour, (1 - contrast) * mean + brightness])
+    return np.asarray(picture.convert("RGB", tuple(matrix.ravel())))
+
+
+def to_unit_range(pixels: np.ndarray) -> np.ndarray:
+    """uint8 pixels as float32 in [-1, 1], which the models take and draw."""
+    values = pixels.astype("float32")
+    values *= 1 / 127.5
+    values -= 1
+    return values
