@@ -1,0 +1,1 @@
+"""From a text to token ids and word vectors (thesis 4.3.1)."""
