@@ -1,0 +1,1 @@
+"""One training loop for every phase: batches in, a checkpoint out."""

@@ -1,0 +1,61 @@
+"""Training the autoencoder (thesis 5.1)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from mmdoc.config import AutoencoderSettings
+from mmdoc.models.losses import squared_error, text_loss
+from mmdoc.records.schema import Record
+from mmdoc.training.batches import Batcher
+from mmdoc.training.loop import Task
+from mmdoc.training.sampling import Sampler
+from mmdoc.training.schedule import Schedule
+from mmdoc.training.trainer import Term, Trainer, collect
+
+
+def autoencoder_objective(settings: AutoencoderSettings) -> dict[str, Term]:
+    def token_counts(batch: Any) -> Any:
+        return ops.sum(ops.cast(batch["tokens"] > 0, "float32"), axis=(1, 2))
+
+    return {
+        "text": Term(
+            lambda batch, outputs: text_loss(batch["tokens"], outputs["word_logits"]), 1, token_counts
+        ),
+        "image": Term(
+            lambda batch, outputs: squared_error(batch["image"], outputs["image"]), settings.image_weight
+        ),
+    }
+
+
+def autoencoder_task(trainer: Trainer, batcher: Batcher, records: Sequence[Record]) -> Task:
+    settings = batcher.settings.autoencoder
+    training = [record for record in records if record.split == "train"]
+    validation = [record for record in records if record.split == "validation"]
+    sources = np.array([record.source for record in validation])
+    sampler = Sampler(
+        [record.source for record in training],
+        settings.batch_size,
+        batcher.settings.seed,
+        settings.source_balance,
+    )
+
+    def validate() -> dict[str, float]:
+        measured = collect(trainer.measure, batcher.one_pass(validation, settings.batch_size, redraw=True))
+        scores = {name: float(losses.sum() / units.sum()) for name, (losses, units) in measured.items()}
+        scores["criterion"] = sum(term.weight * scores[name] for name, term in trainer.objective.items())
+        for name, (losses, units) in measured.items():
+            for source in np.unique(sources):
+                scores[f"{name}/{source}"] = float(
+                    losses[sources == source].sum() / units[sources == source].sum()
+                )
+        return scores
+
+    return Task(
+        "autoencoder",
+        Schedule(settings, len(training)),
+        lambda step: batcher.batch([training[row] for row in sampler(step)], redraw=True, step=step),
+        validate,
+    )

@@ -1,0 +1,71 @@
+"""A run's state between two steps, saved so that a killed run carries on where it was."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import keras
+import numpy as np
+import safetensors.numpy
+
+from mmdoc.errors import MmdocError
+from mmdoc.files import replacing
+from mmdoc.progress import say
+
+FORMAT = 1
+
+
+@dataclass
+class Progress:
+    losses: list[dict[str, float]] = field(default_factory=list)  # of each step taken
+    validations: list[dict[str, float]] = field(default_factory=list)  # each with its "step"
+    best_step: int = 0
+    best_weights: list[np.ndarray] = field(default_factory=list)
+
+    @property
+    def step(self) -> int:
+        return len(self.losses)
+
+
+def save_state(folder: Path, variables: list[keras.Variable], progress: Progress) -> None:
+    """Keeps the previous state too, in case the disk loses this one."""
+    tensors = {f"variable/{number}": np.asarray(item.numpy()) for number, item in enumerate(variables)}
+    tensors |= {f"best/{number}": weight for number, weight in enumerate(progress.best_weights)}
+    tensors |= {
+        f"loss/{name}": np.array([row[name] for row in progress.losses]) for name in progress.losses[0]
+    }
+    notes = {"format": FORMAT, "validations": progress.validations, "best_step": progress.best_step}
+    with replacing(folder / f"state-{progress.step:09}.safetensors") as temporary:
+        safetensors.numpy.save_file(tensors, temporary, {"notes": json.dumps(notes)})
+    for path in _states(folder)[2:]:
+        path.unlink()
+
+
+def restore_state(folder: Path, variables: list[keras.Variable]) -> Progress:
+    """Load the latest state that is whole into `variables`; without one, progress starts at step 0."""
+    for path in _states(folder):
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                notes, tensors = json.loads(file.metadata()["notes"]), safetensors.numpy.load_file(path)
+        except safetensors.SafetensorError:
+            say(f"{path} is damaged; going back to the state before it")
+            path.unlink()
+            continue
+        if notes["format"] != FORMAT:
+            raise MmdocError(f"{path} has format {notes['format']}; upgrade mmdoc to carry on with it")
+        for number, variable in enumerate(variables):
+            variable.assign(tensors[f"variable/{number}"])
+        columns = {name[5:]: values.tolist() for name, values in tensors.items() if name.startswith("loss/")}
+        best = [tensors[f"best/{number}"] for number in range(sum(name[:5] == "best/" for name in tensors))]
+        losses = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return Progress(losses, notes["validations"], notes["best_step"], best)
+    return Progress()
+
+
+def delete_states(folder: Path) -> None:
+    for path in _states(folder):
+        path.unlink()
+
+
+def _states(folder: Path) -> list[Path]:
+    return sorted(folder.glob("state-*.safetensors"), reverse=True)
