@@ -1,0 +1,1 @@
+"""The thesis's experiments, and the tables and figures made from them."""

@@ -1,0 +1,35 @@
+"""Everything that a run found, as its stages stored it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mmdoc.config import Settings
+from mmdoc.evaluation.predictions import Predictions
+from mmdoc.files import read_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Findings:
+    preset: str
+    settings: Settings
+    on_sample: bool
+    corpus: dict[str, Any]
+    texts: dict[str, Any]
+    autoencoder: Path
+    experiments: Path
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return Predictions(self.experiments)
+
+    @cached_property
+    def history(self) -> dict[str, Any]:
+        return read_json(self.autoencoder / "history.json", FORMAT)
+
+    @cached_property
+    def reconstruction(self) -> list[dict[str, Any]]:
+        return read_json(self.autoencoder / "reconstruction.json", FORMAT)["rows"]
