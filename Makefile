@@ -1,0 +1,46 @@
+# make                 the whole pipeline, on the bundled sample unless CORPORA or LABELS is given
+# make STAGE           one stage and those it needs; what is not given stays as in the last command
+# make test | lint | benchmark
+#
+# Options: PRESET=small|thesis  CORPORA="path ..."  LABELS="path ..."  SET="key=value ..."  OUT=folder
+
+PYTHON ?= python3
+OUT = .
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+OPTIONS = --out "$(OUT)" $(if $(PRESET),--preset $(PRESET)) $(if $(SET),--set $(SET))
+LABEL_OPTIONS = $(if $(LABELS),--labels $(LABELS))
+STAGE_OPTIONS = $(OPTIONS) $(LABEL_OPTIONS) $(if $(CORPORA),--corpora $(CORPORA))
+
+# The stages decide for themselves whether they are up to date, from their inputs' content and settings.
+.PHONY: all setup corpus vocabulary word2vec tfrecords autoencoder classifier tables test lint benchmark
+.NOTPARALLEL:
+
+all: $(INSTALLED)
+	$(BIN)/mmdoc run $(CORPORA) $(LABEL_OPTIONS) $(OPTIONS)
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	touch $@
+
+corpus vocabulary word2vec tfrecords tables: $(INSTALLED)
+	$(BIN)/python tools/make_$@.py $(STAGE_OPTIONS)
+
+autoencoder classifier: $(INSTALLED)
+	$(BIN)/python -m mmdoc.train $@ $(STAGE_OPTIONS)
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/training.py

@@ -1,0 +1,3 @@
+from mmdoc.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""What a run is asked to do: its corpora, labels, preset and changed settings."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mmdoc.config import DEFAULT_PRESET, SAMPLE_BUDGET, Settings, preset
+from mmdoc.files import read_json, write_json
+
+FORMAT = 1
+SAMPLE = Path(__file__).parents[1] / "sample"
+_PATH_SETTINGS = ("image.weights", "text.varcon")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Without corpora and labels, a recipe stands for the bundled sample."""
+
+    corpora: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    preset: str = DEFAULT_PRESET
+    changes: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def uses_sample(self) -> bool:
+        return not self.corpora and not self.labels
+
+    @property
+    def inputs(self) -> tuple[Sequence[str], Sequence[str]]:
+        if self.uses_sample:
+            return [str(SAMPLE / "pairs.jsonl")], [str(SAMPLE / "labelled.jsonl")]
+        return self.corpora, self.labels
+
+    @property
+    def settings(self) -> Settings:
+        budget = SAMPLE_BUDGET if self.uses_sample else {}
+        # Asking for epochs lifts the sample's limit on steps, which would otherwise win.
+        budget = {
+            key: value for key, value in budget.items() if key.replace("steps", "epochs") not in self.changes
+        }
+        return preset(self.preset).changed(budget | dict(self.changes))
+
+    def amended(
+        self, corpora: Sequence[str], labels: Sequence[str], preset: str | None, changes: Mapping[str, Any]
+    ) -> "Recipe":
+        """Replace what is given and keep the rest. Another preset starts from its own settings."""
+        kept = self.changes if preset in (None, self.preset) else {}
+        given = {key: _absolute(value) if key in _PATH_SETTINGS else value for key, value in changes.items()}
+        return Recipe(
+            [_absolute(path) for path in corpora] or self.corpora,
+            [_absolute(path) for path in labels] or self.labels,
+            preset or self.preset,
+            {**kept, **given},
+        )
+
+    def describe(self) -> str:
+        data = "the bundled sample" if self.uses_sample else ", ".join([*self.corpora, *self.labels])
+        changes = "".join(f", {key}={value}" for key, value in self.changes.items())
+        return f"preset {self.preset}{changes}, on {data}"
+
+    def save(self, path: Path) -> None:
+        write_json(path, dataclasses.asdict(self), FORMAT)
+
+    @classmethod
+    def load(cls, path: Path) -> "Recipe":
+        return cls(**read_json(path, FORMAT)) if path.exists() else cls()
+
+
+def _absolute(name: str | Path) -> str:
+    """So that a later command finds the same files from another folder."""
+    name = str(name)
+    return name if not name or name.startswith("tfds:") else os.path.abspath(Path(name).expanduser())  # noqa: PTH100

@@ -1,0 +1,218 @@
+"""The stages and what each depends on.
+
+Heavy modules are imported by the stage that runs, so that finding everything up to date takes no time.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import filelock
+
+from mmdoc.errors import MmdocError
+from mmdoc.files import file_digest
+from mmdoc.pipeline import STAGES
+from mmdoc.pipeline.corpus import content_of, write_corpus
+from mmdoc.pipeline.gathering import Gathered, gather
+from mmdoc.pipeline.recipe import Recipe
+from mmdoc.pipeline.stamps import Output, run_stage
+from mmdoc.progress import say
+from mmdoc.quiet import import_tensorflow
+
+if TYPE_CHECKING:
+    from mmdoc.pipeline.training import TrainingData
+
+
+def recipe_path(out: Path) -> Path:
+    return out / "tfrecords" / "recipe.json"
+
+
+def run(recipe: Recipe, out: str | Path, until: str = "tables") -> Output:
+    """Bring the stage `until`, and every stage that it needs, up to date in the folder `out`."""
+    if until not in STAGES:
+        raise MmdocError(f"there is no stage {until!r}; choose from {', '.join(STAGES)}")
+    pipeline = Pipeline(recipe, Path(out))
+    pipeline.data.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(pipeline.data / ".lock", timeout=0):
+            say(f"{until}: {recipe.describe()}")
+            _ = pipeline.corpus  # a recipe whose files cannot be read is not worth remembering
+            recipe.save(recipe_path(pipeline.out))
+            output = getattr(pipeline, until)
+    except filelock.Timeout:
+        raise MmdocError(f"another run is working in {out}; wait for it, or choose another folder") from None
+    say(f"{until}: up to date in {output.folder}")
+    return output
+
+
+class Pipeline:
+    """Reading a property runs that stage if need be, after the stages that it reads."""
+
+    def __init__(self, recipe: Recipe, out: Path) -> None:
+        self.recipe = recipe
+        self.settings = recipe.settings
+        self.out = out
+        self.data = out / "tfrecords"
+        self.checkpoints = out / "checkpoints"
+
+    def using(self, *names: str) -> dict[str, Any]:
+        """The settings with these names or in these sections. Of a file, its content counts."""
+        chosen = {
+            key: value for key, value in self.settings.flat().items() if {key, key.split(".")[0]} & {*names}
+        }
+        if chosen.get("text.varcon"):
+            chosen["text.varcon"] = file_digest(Path(chosen["text.varcon"]))
+        if chosen.get("image.weights"):
+            chosen["image.weights"] = file_digest(Path(chosen["image.weights"]) / "model.safetensors")
+        return chosen
+
+    @cached_property
+    def gathered(self) -> Gathered:
+        return gather(*self.recipe.inputs, self.settings.data, self.data / "picture-keys.json")
+
+    @cached_property
+    def pictures(self) -> Output:
+        sources = {key: pair.image for _, pair, key in self.gathered.pairs}
+
+        def build(folder: Path) -> dict[str, Any]:
+            import_tensorflow()
+            from mmdoc.records.pictures import write_pictures
+
+            failures = write_pictures(folder, sources, self.settings.image.stored_size)
+            return {key: [error.kind, error.detail] for key, error in failures.items()}
+
+        return run_stage(self.data / "pictures", [sorted(sources), self.using("image.stored_size")], build)
+
+    @cached_property
+    def corpus(self) -> Output:
+        failures = self.pictures.result
+        return run_stage(
+            self.data / "corpus",
+            [content_of(self.gathered), failures, self.using("data")],
+            lambda folder: write_corpus(folder, self.gathered, failures, self.settings.data),
+        )
+
+    @cached_property
+    def vocabulary(self) -> Output:
+        def build(folder: Path) -> dict[str, Any]:
+            from mmdoc.pipeline.texts import write_vocabulary
+
+            return write_vocabulary(folder, self.corpus.folder, self.settings.text)
+
+        return run_stage(self.data / "vocabulary", [self.corpus.result["texts"], self.using("text")], build)
+
+    @cached_property
+    def word2vec(self) -> Output:
+        vocabulary = self.vocabulary.folder
+
+        def build(folder: Path) -> None:
+            from mmdoc.pipeline.texts import write_word_vectors
+
+            write_word_vectors(folder, vocabulary, self.settings)
+
+        inputs = [
+            self.corpus.result["pretraining"],
+            self.using("text", "word2vec", "model.width", "data.seed"),
+        ]
+        return run_stage(self.data / "word2vec", inputs, build)
+
+    @cached_property
+    def tfrecords(self) -> Output:
+        def build(folder: Path) -> None:
+            import_tensorflow()
+            from mmdoc.pipeline.texts import write_records
+
+            write_records(folder, self.corpus.folder, self.vocabulary.folder)
+
+        return run_stage(self.data / "pairs", [self.corpus.fingerprint, self.vocabulary.fingerprint], build)
+
+    @cached_property
+    def features(self) -> Output:
+        def build(folder: Path) -> None:
+            import_tensorflow()
+            from mmdoc.records.pictures import Pictures
+            from mmdoc.training.features import write_features
+
+            write_features(folder, Pictures(self.pictures.folder), self.settings)
+
+        return run_stage(
+            self.data / "features", [self.pictures.fingerprint, self.using("image", "data.seed")], build
+        )
+
+    @cached_property
+    def training_data(self) -> "TrainingData":
+        import_tensorflow()
+        from mmdoc.pipeline.training import TrainingData
+
+        features = None if self.settings.image.trainable else self.features.folder
+        return TrainingData.load(
+            self.settings, self.tfrecords.folder, self.pictures.folder, features, self.vocabulary.folder
+        )
+
+    @cached_property
+    def autoencoder(self) -> Output:
+        def build(folder: Path) -> None:
+            import_tensorflow()
+            from mmdoc.pipeline.training import train_autoencoder
+
+            train_autoencoder(folder, self.training_data, self.word2vec.folder)
+
+        inputs = [self.word2vec.fingerprint, self.using("seed", "image", "model", "autoencoder")]
+        return run_stage(self.checkpoints / "autoencoder", inputs, build, "set aside")
+
+    @cached_property
+    def classifier_inputs(self) -> list[Any]:
+        return [self.autoencoder.fingerprint, self.corpus.result["everything"], self.using("classifier")]
+
+    @cached_property
+    def classifier(self) -> Output:
+        def build(folder: Path) -> None:
+            import_tensorflow()
+            from mmdoc.pipeline.training import train_classifier
+
+            train_classifier(folder, self.training_data, self.autoencoder.folder)
+
+        if not self.can_classify:
+            raise MmdocError("the classifier needs labelled pairs on two or more pictures; add --labels FILE")
+        return run_stage(self.checkpoints / "classifier", self.classifier_inputs, build, "set aside")
+
+    @property
+    def can_classify(self) -> bool:
+        return self.corpus.result["labelled_groups"] >= 2
+
+    @cached_property
+    def experiments(self) -> Output:
+        def build(folder: Path) -> None:
+            import_tensorflow()
+            from mmdoc.evaluation.experiments import run_experiments
+
+            data = self.training_data
+            run_experiments(folder, data.labelled, data.batcher, self.autoencoder.folder)
+
+        inputs = [
+            self.classifier_inputs,
+            self.using("evaluation.folds", "evaluation.repeats", "evaluation.min_pairs"),
+        ]
+        return run_stage(self.checkpoints / "experiments", inputs, build, "set aside")
+
+    @cached_property
+    def tables(self) -> Output:
+        def build(folder: Path) -> None:
+            from mmdoc.evaluation.findings import Findings
+            from mmdoc.evaluation.report import write_report
+
+            findings = Findings(
+                self.recipe.preset,
+                self.settings,
+                on_sample=self.recipe.uses_sample,
+                corpus=self.corpus.result,
+                texts=self.vocabulary.result,
+                autoencoder=self.autoencoder.folder,
+                experiments=self.experiments.folder,
+            )
+            write_report(folder, findings)
+
+        if self.can_classify:
+            _ = self.classifier
+        inputs = [self.experiments.fingerprint, self.corpus.result, self.using("evaluation")]
+        return run_stage(self.out / "tables", inputs, build, "overwrite")
