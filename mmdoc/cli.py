@@ -18,9 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     run = commands.add_parser("run", help="go from corpora and labels to the thesis's tables")
     run.description = "Run the whole pipeline. Without corpora and labels, it runs on the bundled sample."
-    run.add_argument(
-        "corpora", nargs="*", metavar="CORPUS", help="a table of pairs, or COCO, BBC or SimpleWiki"
-    )
+    run.add_argument("corpora", nargs="*", metavar="CORPUS", help="a table of pairs, or COCO, BBC or SimpleWiki")
     run.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for all outputs")
     run.add_argument("--until", choices=STAGES, default="tables", metavar="STAGE", help=", ".join(STAGES))
     _add_labels(run)
@@ -48,16 +46,12 @@ def stage_main(*stages: str, description: str | None, program: str | None = None
 
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--labels", nargs="+", action="extend", default=[], metavar="FILE", help="label files"
-    )
+    parser.add_argument("--labels", nargs="+", action="extend", default=[], metavar="FILE", help="label files")
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", metavar="NAME", help="small (the default) or thesis")
-    parser.add_argument(
-        "--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="change settings"
-    )
+    parser.add_argument("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="change settings")
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -67,9 +61,7 @@ def _run(options: argparse.Namespace) -> None:
 
     start = Recipe.load(recipe_path(options.out)) if options.carry_on else Recipe()
     changes = parse_assignments(options.set, section=options.until)
-    output = run(
-        start.amended(options.corpora, options.labels, options.preset, changes), options.out, options.until
-    )
+    output = run(start.amended(options.corpora, options.labels, options.preset, changes), options.out, options.until)
     if options.until == "tables":
         print((output.folder / "table-5.1.md").read_text(encoding="utf-8"))
         print(f"All tables and figures: {output.folder / 'report.html'}")
@@ -78,9 +70,7 @@ def _run(options: argparse.Namespace) -> None:
 def _list_settings(options: argparse.Namespace) -> None:
     from mmdoc.config import DEFAULT_PRESET, parse_assignments, preset
 
-    for name, value in (
-        preset(options.preset or DEFAULT_PRESET).changed(parse_assignments(options.set)).flat().items()
-    ):
+    for name, value in preset(options.preset or DEFAULT_PRESET).changed(parse_assignments(options.set)).flat().items():
         print(f"{name}={value}")
 
 

@@ -115,9 +115,7 @@ class Settings(Section):
         """Every setting under its dotted name."""
         flat: dict[str, Any] = {}
         for name, value in self.model_dump().items():
-            flat |= (
-                {f"{name}.{key}": item for key, item in value.items()} if name != "seed" else {name: value}
-            )
+            flat |= {f"{name}.{key}": item for key, item in value.items()} if name != "seed" else {name: value}
         return flat
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":

@@ -127,8 +127,5 @@ def _apply_profile(image: Image.Image) -> Image.Image:
 
     with suppress(ImageCms.PyCMSError):
         profile = io.BytesIO(image.info["icc_profile"])
-        return (
-            ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB"), outputMode="RGB")
-            or image
-        )
+        return ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
     return image

@@ -58,15 +58,11 @@ def assign_splits(
         for split, share in (("validation", settings.validation), ("test", settings.test)):
             room = share * total
             for group in members:
-                if (
-                    splits[group] == "train" and sizes[group] < 2 * room
-                ):  # it brings the split nearer its share
+                if splits[group] == "train" and sizes[group] < 2 * room:  # it brings the split nearer its share
                     splits[group] = split
                     room -= sizes[group]
     if "validation" not in splits.values():
-        splits[min((group for group in order if splits[group] == "train"), key=sizes.__getitem__)] = (
-            "validation"
-        )
+        splits[min((group for group in order if splits[group] == "train"), key=sizes.__getitem__)] = "validation"
     return splits
 
 

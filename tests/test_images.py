@@ -157,9 +157,7 @@ def test_reduced_decoding_keeps_both_sides_long_enough():
 
 def test_threads_agree():
     with ThreadPoolExecutor(4) as pool:
-        assert {image.tobytes() for image in pool.map(load_image, [encoded(noise())] * 32)} == {
-            noise().tobytes()
-        }
+        assert {image.tobytes() for image in pool.map(load_image, [encoded(noise())] * 32)} == {noise().tobytes()}
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -29,9 +29,7 @@ def read_bbc(root: Path) -> Iterator[Row]:
         for stem, files in by_stem.items():
             picture = next((file for file in files.values() if is_picture_name(file.name)), None)
             if article := files.get(".html") or (picture and picture.with_suffix(".html")):
-                yield _row(
-                    root, readable(stem), article, picture or article.with_suffix(".jpg"), files.get(".txt")
-                )
+                yield _row(root, readable(stem), article, picture or article.with_suffix(".jpg"), files.get(".txt"))
 
 
 def _row(root: Path, name: str, article: Path, picture: Path, caption_file: Path | None) -> Row:

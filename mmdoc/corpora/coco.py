@@ -12,9 +12,7 @@ from mmdoc.pair import Block, Pair, Row
 SOURCE = "coco"
 
 
-def caption_row(
-    image: str | bytes, folder: Path, *, name: str, text: Any, image_id: Any, caption_id: Any
-) -> Row:
+def caption_row(image: str | bytes, folder: Path, *, name: str, text: Any, image_id: Any, caption_id: Any) -> Row:
     """One caption's pair, the same whichever way COCO is read."""
     fields = {"image": name, "text": text, "image_id": image_id, "caption_id": caption_id}
     row_id = f"caption {caption_id}"

@@ -86,9 +86,7 @@ def _without_empty_end(cells: list[str], keep: int) -> list[str]:
     return cells
 
 
-def _split_rows(
-    lines: Iterator[tuple[int, str]], header: Header
-) -> Iterator[tuple[int, list[str], RowError | None]]:
+def _split_rows(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple[int, list[str], RowError | None]]:
     """Each row's first line number and cells. A stray quote costs its own line at most."""
     put_back: deque[tuple[int, str]] = deque()
     reread = 0

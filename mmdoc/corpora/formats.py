@@ -18,9 +18,7 @@ from mmdoc.errors import MmdocError
 from mmdoc.pair import Row
 
 
-def read_corpus(
-    path: str | Path, *, image_column: str | None = None, text_column: str | None = None
-) -> Iterator[Row]:
+def read_corpus(path: str | Path, *, image_column: str | None = None, text_column: str | None = None) -> Iterator[Row]:
     """One `Pair` or `Rejected` for each row of the corpus at `path`, in order. No picture is opened.
 
     Raises `MmdocError`, once iterated, if the corpus as a whole cannot be read.
@@ -87,7 +85,5 @@ def _tables_among(files: list[Path], folder: Path) -> list[Path]:
     if not tables:
         raise MmdocError(f"{folder} holds no table, no shards and no pictures with .txt files beside them")
     if len(tables) > 1 and any(path.suffix.lower() != ".parquet" for path in tables):
-        raise MmdocError(
-            f"{folder} holds several tables ({', '.join(path.name for path in tables[:5])}); name one"
-        )
+        raise MmdocError(f"{folder} holds several tables ({', '.join(path.name for path in tables[:5])}); name one")
     return tables

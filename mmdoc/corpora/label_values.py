@@ -14,9 +14,7 @@ from mmdoc.labels import IMAGE_TYPES, MI, SC, Label, Scheme
 
 # A decimal comma, and the minus signs that word processors put in.
 NUMBER_SPELLINGS = str.maketrans({",": ".", "\u2212": "-", "\u2013": "-"})
-FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "0.0"), False
-)
+FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 TYPES = {plain(name): name for name in IMAGE_TYPES}
 TYPES |= {plain(name.removeprefix("Chart ")): name for name in IMAGE_TYPES if name.endswith(" Chart")}
 

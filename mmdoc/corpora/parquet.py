@@ -15,9 +15,7 @@ def read_parquet(path: Path) -> Iterator[Record]:
 
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-            rows = (
-                row for batch in file.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist()
-            )
+            rows = (row for batch in file.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist())
             for number, fields in enumerate(rows, 1):
                 yield Record(f"row {number}", fields)
     except (pyarrow.ArrowException, OSError) as error:

@@ -34,8 +34,6 @@ def _expand_braces(pattern: str) -> Iterator[str]:
     first, last, listed = braces.groups()
     if listed is None and int(first) > int(last):
         raise MmdocError(f"the range {braces[0]} runs backwards")
-    choices = (
-        listed.split(",") if listed else (str(n).zfill(len(first)) for n in range(int(first), int(last) + 1))
-    )
+    choices = listed.split(",") if listed else (str(n).zfill(len(first)) for n in range(int(first), int(last) + 1))
     for choice in choices:
         yield from _expand_braces(pattern[: braces.start()] + choice + pattern[braces.end() :])

@@ -34,9 +34,7 @@ def read_simplewiki(path: Path) -> Iterator[Row]:
             yield _row(record, f"{record.id}, image {number}", folder, picture, section, blocks)
 
 
-def _row(
-    article: Record, row_id: str, folder: Path, picture: Node, section: str | None, blocks: list[Block]
-) -> Row:
+def _row(article: Record, row_id: str, folder: Path, picture: Node, section: str | None, blocks: list[Block]) -> Row:
     fields = {
         "image": picture.get("imgpath", ""),
         "text": "\n".join(block.text for block in blocks if block.text),
@@ -52,9 +50,7 @@ def _row(
             raise RowError("empty text", "only headings")
         group = f"{SOURCE}:{article.fields.get('id', article.id)}"
         image = locate_image(fields["image"], folder)
-        return Pair(
-            row_id, image, checked_blocks(blocks), SOURCE, group, _clean(fields["caption"]), fields=fields
-        )
+        return Pair(row_id, image, checked_blocks(blocks), SOURCE, group, _clean(fields["caption"]), fields=fields)
     except RowError as error:
         return rejected(row_id, error, fields)
 

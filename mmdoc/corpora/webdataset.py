@@ -34,9 +34,7 @@ def read_shard(path: Path, wanted: Wanted) -> Iterator[Row]:
                 extension = _picture_extension(sample, wanted)
                 fields["image"] = f"{key}.{extension}"
                 fields["text"] = _text(sample, wanted)
-                yield Pair(
-                    key, _content(sample, extension), text_blocks(fields["text"]), source, fields=fields
-                )
+                yield Pair(key, _content(sample, extension), text_blocks(fields["text"]), source, fields=fields)
             except RowError as error:
                 yield rejected(key, error, fields)
     except (tarfile.TarError, EOFError) as error:

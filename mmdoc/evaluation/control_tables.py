@@ -20,7 +20,7 @@ def control_tables(predictions: Predictions) -> Iterator[Table]:
 
 def reconstruction_table(measured: list[dict[str, Any]]) -> Table:
     rows = [
-        {key: Cell.of(value) if isinstance(value, list) else value for key, value in row.items()}
+        {key: Cell.of(metrics.Estimate(*value)) if isinstance(value, list) else value for key, value in row.items()}
         for row in measured
     ]
     note = (
@@ -34,10 +34,7 @@ def reconstruction_table(measured: list[dict[str, Any]]) -> Table:
 def confusion_table(predictions: Predictions, scheme: Scheme) -> Table:
     rows = [
         {"experiment": name, "true": label}
-        | {
-            f"predicted_{other}": Cell(count, digits=0)
-            for other, count in zip(scheme.names, counts, strict=True)
-        }
+        | {f"predicted_{other}": Cell(count, digits=0) for other, count in zip(scheme.names, counts, strict=True)}
         for name in catalogue.TRAINED
         if (matrices := predictions.matrices(name, scheme))
         for label, counts in zip(scheme.names, matrices.total, strict=True)
@@ -50,9 +47,7 @@ def _by_source(predictions: Predictions) -> Table:
     subsets: list[tuple[str, np.ndarray | None, tuple[str, ...]]] = [("all", None, usual)]
     if catalogue.WITHOUT_COCO in predictions.experiments:
         subsets.append(("all but COCO", ~predictions.heuristic, (catalogue.WITHOUT_COCO, *usual)))
-    subsets += [
-        (str(source), predictions.sources == source, usual) for source in np.unique(predictions.sources)
-    ]
+    subsets += [(str(source), predictions.sources == source, usual) for source in np.unique(predictions.sources)]
 
     rows = []
     for source, among, names in subsets:
@@ -83,9 +78,7 @@ def _distances(predictions: Predictions) -> Table:
         else:
             answers = experiment.get("sc_value") or np.array(SC.values)[experiment["sc"]]
         sums = np.stack([(true - answers) ** 2, np.ones(len(rows))], axis=1)
-        return score(
-            metrics.Bootstrap(sums, predictions.groups[rows]), lambda total: total[..., 0] / total[..., 1]
-        )
+        return score(metrics.Bootstrap(sums, predictions.groups[rows]), lambda total: total[..., 0] / total[..., 1])
 
     def distance(name: str, scheme: Scheme) -> Cell:
         def mean(matrix: np.ndarray) -> np.ndarray:

@@ -36,27 +36,19 @@ def _judged(findings: Findings, news: bool) -> np.ndarray:
 
 def _image_types(findings: Findings) -> Table:
     pairs, invalid = findings.predictions, findings.corpus["invalid"]
-    kinds = np.array(
-        ["Charts" if kind.startswith("Chart") else kind or "Not given" for kind in pairs.types], str
-    )
+    kinds = np.array(["Charts" if kind.startswith("Chart") else kind or "Not given" for kind in pairs.types], str)
     rows: list[dict[str, Any]] = []
     for kind in [*published.TABLE_4_3, *sorted(set(kinds) - set(published.TABLE_4_3))]:
         row: dict[str, Any] = {"type": kind}
         for column, news in enumerate((True, False)):
             members = _judged(findings, news)
-            discarded = sum(
-                n for name, n in invalid.items() if (name.casefold() in _news_sources(findings)) == news
-            )
-            count = {"Total": members.sum() + discarded, "Invalid": discarded}.get(
-                kind, (kinds[members] == kind).sum()
-            )
+            discarded = sum(n for name, n in invalid.items() if (name.casefold() in _news_sources(findings)) == news)
+            count = {"Total": members.sum() + discarded, "Invalid": discarded}.get(kind, (kinds[members] == kind).sum())
             thesis = published.TABLE_4_3.get(kind, (None, None))[column]
             row["news" if news else "other_sources"] = Cell(count, thesis=thesis, digits=0)
         rows.append(row)
     note = f"The {pairs.heuristic.sum()} COCO pairs that are labelled by rule are not counted."
-    return Table(
-        "table-4.3", "Table 4.3: labelled pairs by image type", rows, note if pairs.heuristic.any() else ""
-    )
+    return Table("table-4.3", "Table 4.3: labelled pairs by image type", rows, note if pairs.heuristic.any() else "")
 
 
 def _labels(findings: Findings, number: str, *, news: bool, image_type: str = "") -> Table:

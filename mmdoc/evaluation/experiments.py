@@ -43,9 +43,7 @@ def run_experiments(folder: Path, records: Sequence[Record], batcher: Batcher, a
     for name, network in sorted(NETWORKS.items(), key=lambda item: item[1][:2]):
         if name == catalogue.WITHOUT_COCO and runner.members("judged").all():
             continue
-        experiments[name] = runner.cross_validate(
-            name, network.pairs, functools.partial(runner.network, name)
-        )
+        experiments[name] = runner.cross_validate(name, network.pairs, functools.partial(runner.network, name))
     for name, method in (
         (catalogue.SVM_ON_CLASSIFIER, lambda fold: runner.svm(fold, np.load(runner.embeddings_path(fold)))),
         (catalogue.SOURCE_AND_LENGTH, runner.forest),
@@ -88,16 +86,12 @@ class _Runner:
     def folds(self, members: np.ndarray) -> Iterator[Fold]:
         rows = np.flatnonzero(members & self.testable)
         for repeat in range(self.settings.evaluation.repeats):
-            numbers = folds_of(
-                self.pick(rows), self.settings.evaluation.folds, self.settings.data.seed + repeat
-            )
+            numbers = folds_of(self.pick(rows), self.settings.evaluation.folds, self.settings.data.seed + repeat)
             for number in np.unique(numbers):
                 test = rows[numbers == number]
                 yield Fold(f"{repeat + 1}.{number + 1}", np.setdiff1d(np.flatnonzero(members), test), test)
 
-    def cross_validate(
-        self, name: str, pairs: str, method: Callable[[Fold], dict[str, list]]
-    ) -> dict[str, Any]:
+    def cross_validate(self, name: str, pairs: str, method: Callable[[Fold], dict[str, list]]) -> dict[str, Any]:
         members, settings = self.members(pairs), self.settings.evaluation
         tested = members & self.testable
         groups, least_groups = len(set(self.groups[tested])), 2 * settings.folds
@@ -109,7 +103,7 @@ class _Runner:
             }
 
         say(f"experiments: {name}, on {tested.sum():,} pairs")
-        joined = defaultdict(list)
+        joined: dict[str, list] = defaultdict(list)
         for fold in self.folds(members):
             path = self.scratch / f"{fingerprint(name, fold.name)}.json"
             if not path.exists():
@@ -144,9 +138,7 @@ class _Runner:
         def validate_and_watch() -> dict[str, float]:
             """Figure 5.3 follows the test pairs through training. Nothing is chosen by them."""
             matrices = confusions(trainer, self.batcher, test)
-            return task.validate() | {
-                f"test/{head}": float(weighted_f1(item)) for head, item in matrices.items()
-            }
+            return task.validate() | {f"test/{head}": float(weighted_f1(item)) for head, item in matrices.items()}
 
         states = self.scratch / fingerprint(name, fold.name)
         watched = dataclasses.replace(task, validate=validate_and_watch) if name == FIRST else task

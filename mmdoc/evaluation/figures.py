@@ -34,15 +34,9 @@ class Plot(NamedTuple):
 
 def plots(findings: Findings) -> Iterator[Plot]:
     text = findings.settings.text
-    yield Plot(
-        "figure-5.1", "Figure 5.1: the autoencoder's losses during training", lambda: _losses(findings)
-    )
-    yield Plot(
-        "figure-5.2", "Figure 5.2: validation pictures and their redrawings", lambda: _examples(findings)
-    )
-    yield Plot(
-        "figure-5.3", "Figure 5.3: weighted F1 of E_MC^CE on the test folds", lambda: _curves(findings)
-    )
+    yield Plot("figure-5.1", "Figure 5.1: the autoencoder's losses during training", lambda: _losses(findings))
+    yield Plot("figure-5.2", "Figure 5.2: validation pictures and their redrawings", lambda: _examples(findings))
+    yield Plot("figure-5.3", "Figure 5.3: weighted F1 of E_MC^CE on the test folds", lambda: _curves(findings))
     yield Plot("confusion-mi", "Confusion matrices for MI", lambda: _confusions(findings, MI))
     yield Plot("confusion-sc", "Confusion matrices for SC", lambda: _confusions(findings, SC))
     yield Plot(
@@ -115,20 +109,14 @@ def _curves(findings: Findings) -> Figure:
         mean = np.mean([np.interp(steps, *curve) for curve in curves], axis=0)
         axes.plot(steps, mean, color=BLUE, label="mean of the folds")
         if majority := predictions.matrices(catalogue.MAJORITY, scheme):
-            axes.axhline(
-                metrics.weighted_f1(majority.total), color=GREY, linestyle="--", label="majority label"
-            )
+            axes.axhline(metrics.weighted_f1(majority.total), color=GREY, linestyle="--", label="majority label")
         axes.set(title=scheme.name.upper(), xlabel="step", ylabel="weighted F1", ylim=(0, None))
         axes.legend(loc="lower right")
     return figure
 
 
 def _confusions(findings: Findings, scheme: Scheme) -> Figure:
-    found = {
-        name: item.total
-        for name in catalogue.TRAINED
-        if (item := findings.predictions.matrices(name, scheme))
-    }
+    found = {name: item.total for name in catalogue.TRAINED if (item := findings.predictions.matrices(name, scheme))}
     if not found:
         return _message(findings.predictions.why_empty(catalogue.FIRST))
     figure, panels = _panels(len(found), 4, 2.6)
@@ -137,9 +125,7 @@ def _confusions(findings: Findings, scheme: Scheme) -> Figure:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         for row, column in zip(*np.nonzero(matrix.round()), strict=True):
             colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(
-                column, row, f"{matrix[row, column]:.0f}", ha="center", va="center", color=colour, size=7
-            )
+            axes.text(column, row, f"{matrix[row, column]:.0f}", ha="center", va="center", color=colour, size=7)
         axes.set_xticks(range(len(scheme)), scheme.names)
         axes.set_yticks(range(len(scheme)), scheme.names)
         axes.set(title=name, xlabel="predicted", ylabel="true")

@@ -18,9 +18,7 @@ class Predictions:
     def __init__(self, folder: Path) -> None:
         content = read_json(folder / "predictions.json", FORMAT)
         self.pairs, self.experiments = content["pairs"], content["experiments"]
-        self.sources, self.groups, self.types = (
-            self._column(key, str) for key in ("source", "group", "type")
-        )
+        self.sources, self.groups, self.types = (self._column(key, str) for key in ("source", "group", "type"))
         self.heuristic = self._column("heuristic", bool)
         self.truth = {
             scheme.name: np.array([scheme.values.index(pair[scheme.name]) for pair in self.pairs], int)
@@ -29,9 +27,7 @@ class Predictions:
         # Guesses are scored on the pairs that the networks were tested on, or on all where none could be.
         everything = list(range(len(self.pairs)))
         rows = self.experiments[catalogue.FIRST].get("rows", everything)
-        self.experiments |= {
-            name: {"rows": rows} if rows else {"empty": "no labels"} for name in catalogue.RANDOM
-        }
+        self.experiments |= {name: {"rows": rows} if rows else {"empty": "no labels"} for name in catalogue.RANDOM}
 
     def _column(self, key: str, kind: type) -> np.ndarray:
         return np.array([pair[key] for pair in self.pairs], kind)

@@ -22,9 +22,7 @@ EXAMPLES = 6
 MEAN_IMAGE_PICTURES = 5000
 
 
-def measure_reconstruction(
-    folder: Path, model: keras.Model, batcher: Batcher, records: Sequence[Record]
-) -> None:
+def measure_reconstruction(folder: Path, model: keras.Model, batcher: Batcher, records: Sequence[Record]) -> None:
     """Write `reconstruction.json`, by split and source, and `examples.npy`, a few pictures and their redrawings."""
     encoder, decoder, size = encoder_of(model), decoder_of(model), batcher.settings.autoencoder.batch_size
     training = [record for record in records if record.split == "train"]
@@ -76,9 +74,7 @@ def measure_reconstruction(
         np.save(temporary, np.rint((examples.clip(-1, 1) + 1) * 127.5).astype("uint8"))
 
 
-def _summarize(
-    split: str, records: Sequence[Record], measured: dict[str, np.ndarray]
-) -> list[dict[str, Any]]:
+def _summarize(split: str, records: Sequence[Record], measured: dict[str, np.ndarray]) -> list[dict[str, Any]]:
     sources, groups = np.array([r.source for r in records]), np.array([r.group for r in records])
     subsets = [
         ("all", np.full(len(records), True)),
@@ -97,9 +93,7 @@ def _summarize(
                     "model": sums.estimate(lambda total: total[..., 0] / total[..., 3]),
                     "baseline": sums.estimate(lambda total: total[..., 1] / total[..., 3]),
                     "shuffled": sums.estimate(lambda total: total[..., 2] / total[..., 3]),
-                    "below_baseline": sums.estimate(
-                        lambda total: 1 - total[..., 0] / (total[..., 1] + 1e-12)
-                    ),
+                    "below_baseline": sums.estimate(lambda total: 1 - total[..., 0] / (total[..., 1] + 1e-12)),
                 }
             )
     return rows
@@ -113,9 +107,7 @@ def _unigram_costs(training: Sequence[Record], vocabulary_size: int) -> np.ndarr
 
 
 def _mean_image(batcher: Batcher, training: Sequence[Record]) -> np.ndarray:
-    keys = sorted({record.picture for record in training})[
-        :MEAN_IMAGE_PICTURES
-    ]  # keys are hashes: a fair draw
+    keys = sorted({record.picture for record in training})[:MEAN_IMAGE_PICTURES]  # keys are hashes: a fair draw
     size = batcher.settings.image.size
     total = np.zeros((size, size, 3))
     for key in keys:

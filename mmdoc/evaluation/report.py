@@ -38,9 +38,7 @@ def write_report(folder: Path, findings: Findings) -> None:
         table.write(folder)
 
     environment = jinja2.Environment(loader=jinja2.PackageLoader("mmdoc.evaluation", "."), autoescape=True)
-    page = environment.get_template("report.html").render(
-        findings=findings, sections=sections, heading=heading
-    )
+    page = environment.get_template("report.html").render(findings=findings, sections=sections, heading=heading)
     write_text(folder / "report.html", page)
 
 

@@ -58,9 +58,7 @@ def _f1(predictions: Predictions, number: str, scheme: Scheme) -> Table:
         rows.append(experiment_row(predictions, name, cells))
     note = "Macro F1 averages the labels that are present; the thesis averages all labels, with absent ones as 0."
     if majority := predictions.matrices(catalogue.MAJORITY, scheme):
-        note += (
-            f" Always answering the most frequent label gives macro F1 {score(majority, metrics.macro_f1)}."
-        )
+        note += f" Always answering the most frequent label gives macro F1 {score(majority, metrics.macro_f1)}."
     if scheme is SC:
         note += " The thesis's misplaced cells are left out."
     return Table(f"table-{number}", f"Table {number}: F1 on {scheme.name.upper()}", rows, note)
@@ -84,9 +82,7 @@ def _f1_by_label(predictions: Predictions, number: str, scheme: Scheme) -> Table
         rows.append(experiment_row(predictions, name, cells))
     samples = {
         column: Cell(count, thesis=thesis_count, digits=0)
-        for column, count, thesis_count in zip(
-            columns, support, published.TEST_SAMPLES[scheme.name], strict=True
-        )
+        for column, count, thesis_count in zip(columns, support, published.TEST_SAMPLES[scheme.name], strict=True)
     }
     rows.append(experiment_row(predictions, catalogue.FIRST, samples) | {"experiment": "# Samples"})
     return Table(f"table-{number}", f"Table {number}: F1 of each {scheme.name.upper()} label", rows)

@@ -15,9 +15,7 @@ PENALTIES = np.geomspace(0.001, 2, 6)
 INNER_FOLDS = 3
 
 
-def svm_predictions(
-    known: np.ndarray, classes: np.ndarray, groups: Sequence[str], asked: np.ndarray
-) -> np.ndarray:
+def svm_predictions(known: np.ndarray, classes: np.ndarray, groups: Sequence[str], asked: np.ndarray) -> np.ndarray:
     """A Crammer-Singer SVM, with its penalty chosen by grouped cross-validation on the known pairs."""
     splits = GroupKFold(min(INNER_FOLDS, len(set(groups)))).split(known, classes, groups)
     usable = [(train, test) for train, test in splits if len(set(classes[train])) > 1]

@@ -14,9 +14,7 @@ def build_autoencoder(settings: Settings, word_vectors: np.ndarray) -> keras.Mod
     encoder = build_encoder(settings, word_vectors)
     article, word_table = encoder.output, encoder.get_layer("words")
     image = build_image_decoder(settings)(article)
-    words = build_text_decoder(settings, word_table.width)(
-        {"article": article, "tokens": encoder.input["tokens"]}
-    )
+    words = build_text_decoder(settings, word_table.width)({"article": article, "tokens": encoder.input["tokens"]})
     # The encoder is not nested, because Keras does not restore a layer that nested models share.
     word_logits = word_table(words, reverse=True, scale=settings.autoencoder.logit_scale)
     return keras.Model(encoder.input, {"image": image, "word_logits": word_logits}, name="autoencoder")

@@ -36,9 +36,7 @@ def build_backbone(settings: ImageSettings) -> keras.Model:
         return model
     early = model.get_layer(_LAYOUTS[settings.backbone][1]).output
     side = early.shape[1]
-    quarters = keras.layers.AveragePooling2D(side - side // 2, strides=side // 2)(
-        early
-    )  # (B, 2, 2, channels)
+    quarters = keras.layers.AveragePooling2D(side - side // 2, strides=side // 2)(early)  # (B, 2, 2, channels)
     features = keras.layers.Concatenate()([model.output, keras.layers.Flatten()(quarters)])
     return keras.Model(model.input, features, name="backbone")
 

@@ -39,14 +39,10 @@ class UpsampledConv2D(keras.Layer):
         reads, span = ops.cast(self.reads, self.compute_dtype), self.reads.shape[-1]
         kernel = ops.einsum("aku,klcf->aulcf", reads, self.kernel)
         kernel = ops.reshape(ops.einsum("blv,aulcf->uvcabf", reads, kernel), (span, span, channels, -1))
-        tiles = ops.conv(images, kernel, strides=self.down, padding="same") + ops.tile(
-            self.bias, [self.up**2]
-        )
+        tiles = ops.conv(images, kernel, strides=self.down, padding="same") + ops.tile(self.bias, [self.up**2])
         rows, columns = height // self.down, width // self.down
         tiles = ops.reshape(tiles, (-1, columns, self.up, self.up * self.filters))
-        return ops.reshape(
-            ops.transpose(tiles, (0, 2, 1, 3)), (-1, rows * self.up, columns * self.up, self.filters)
-        )
+        return ops.reshape(ops.transpose(tiles, (0, 2, 1, 3)), (-1, rows * self.up, columns * self.up, self.filters))
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"filters": self.filters, "up": self.up, "down": self.down}

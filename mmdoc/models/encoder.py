@@ -25,9 +25,7 @@ def build_encoder(settings: Settings, word_vectors: np.ndarray) -> keras.Model:
         features = layers.Dropout(min(dropout, 0.2))(build_backbone(settings.image)(picture))
     else:
         picture = features = keras.Input((feature_width(settings.image),), name="image_features")
-    image = layers.Dense(width, use_bias=False, kernel_initializer=uniform(), name="image_embedding")(
-        features
-    )
+    image = layers.Dense(width, use_bias=False, kernel_initializer=uniform(), name="image_embedding")(features)
     image = layers.Dropout(dropout)(image)  # (B, E)
 
     tokens = keras.Input((None, None), dtype="int32", name="tokens")

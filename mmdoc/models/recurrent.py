@@ -33,7 +33,7 @@ class PackedLSTM(keras.Layer):
 
     def call(self, values: Any, lengths: Any, training: bool = False) -> Any:
         projected = ops.matmul(self.drop(values, training=training), self.kernel) + self.bias
-        outputs = _recur(projected, ops.convert_to_tensor(self.recurrent_kernel), lengths)
+        outputs = _recur(projected, ops.copy(self.recurrent_kernel), lengths)  # a tensor, not a variable
         return self.drop(outputs, training=training)
 
     def compute_output_shape(self, values_shape: tuple, lengths_shape: tuple) -> tuple:

@@ -37,4 +37,4 @@ class WordTable(keras.Layer):
 
 
 def _unit_rows(vectors: Any) -> Any:
-    return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=1, keepdims=True) + 1e-12)
+    return vectors * ops.rsqrt(ops.maximum(ops.sum(ops.square(vectors), axis=1, keepdims=True), 1e-12))

@@ -42,19 +42,17 @@ def write_corpus(
     from mmdoc.splits import SPLITS, assign_splits, find_groups
 
     rejected = gathered.rejected + [
-        (file, Rejected(pair.id, *failures[key])) for file, pair, key in gathered.pairs if key in failures
+        (file, Rejected(pair.id, failures[key][0], failures[key][1]))
+        for file, pair, key in gathered.pairs
+        if key in failures
     ]
-    write_csv(
-        folder / "rejected.csv", ["file", "row", "reason"], [(f, row.id, row.reason) for f, row in rejected]
-    )
+    write_csv(folder / "rejected.csv", ["file", "row", "reason"], [(f, row.id, row.reason) for f, row in rejected])
     usable = [(file, pair, key) for file, pair, key in gathered.pairs if key not in failures]
     _report(gathered.files, Counter(file for file, _, _ in usable), rejected, folder / "rejected.csv")
 
     groups = find_groups([_links(pair, key) for _, pair, key in usable])
     pairs = [pair for _, pair, _ in usable]
-    splits = assign_splits(
-        groups, [pair.source for pair in pairs], [bool(pair.label) for pair in pairs], settings
-    )
+    splits = assign_splits(groups, [pair.source for pair in pairs], [bool(pair.label) for pair in pairs], settings)
 
     judged = {(key, pair.text) for _, pair, key in usable if pair.label}
     entries: list[dict[str, Any]] = [
@@ -81,16 +79,12 @@ def write_corpus(
     say(f"corpus: {line}")
 
     def content(chosen: list[dict[str, Any]], *keys: str) -> str:
-        return fingerprint(
-            [[entry[key] for key in ("picture", "source", "split", *keys)] for entry in chosen]
-        )
+        return fingerprint([[entry[key] for key in ("picture", "source", "split", *keys)] for entry in chosen])
 
     return {
         "pairs": dict(counts),
         "labelled_groups": len({entry["group"] for entry in entries if entry["label"]}),
-        "invalid": Counter(
-            row.fields.get("source", "") for _, row in rejected if row.kind == "marked invalid"
-        ),
+        "invalid": Counter(row.fields.get("source", "") for _, row in rejected if row.kind == "marked invalid"),
         # Later stages depend on these, so that correcting a label does not retrain the autoencoder.
         "pretraining": content([entry for entry in entries if entry["split"] != "labelled"], "blocks"),
         "texts": content(entries, "blocks"),
@@ -121,14 +115,10 @@ def _number_repeated_ids(entries: list[dict[str, Any]]) -> None:
             entry["id"] += f" ({seen[entry['id']]})"
 
 
-def _report(
-    files: list[str], usable: Counter[str], rejected: list[tuple[str, Rejected]], listing: Path
-) -> None:
+def _report(files: list[str], usable: Counter[str], rejected: list[tuple[str, Rejected]], listing: Path) -> None:
     for file in files:
         rows = [row for origin, row in rejected if origin == file]
-        kinds = ", ".join(
-            f"{count:,} {kind}" for kind, count in Counter(row.kind for row in rows).most_common()
-        )
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(row.kind for row in rows).most_common())
         if not usable[file]:
             cause = f"{kinds}. The first is {rows[0].id}: {rows[0].reason}" if rows else "it has no rows"
             raise MmdocError(f"{file} has no usable row: {cause}")

@@ -26,9 +26,7 @@ class Gathered:
     rejected: list[tuple[str, Rejected]] = field(default_factory=list)
 
 
-def gather(
-    corpora: Sequence[str], labels: Sequence[str], settings: DataSettings, key_cache: Path
-) -> Gathered:
+def gather(corpora: Sequence[str], labels: Sequence[str], settings: DataSettings, key_cache: Path) -> Gathered:
     keys = PictureKeys(key_cache)
     gathered = Gathered(list(dict.fromkeys([*corpora, *labels])))
 

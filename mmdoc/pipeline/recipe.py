@@ -38,9 +38,7 @@ class Recipe:
     def settings(self) -> Settings:
         budget = SAMPLE_BUDGET if self.uses_sample else {}
         # Asking for epochs lifts the sample's limit on steps, which would otherwise win.
-        budget = {
-            key: value for key, value in budget.items() if key.replace("steps", "epochs") not in self.changes
-        }
+        budget = {key: value for key, value in budget.items() if key.replace("steps", "epochs") not in self.changes}
         return preset(self.preset).changed(budget | dict(self.changes))
 
     def amended(

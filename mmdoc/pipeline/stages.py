@@ -57,9 +57,7 @@ class Pipeline:
 
     def using(self, *names: str) -> dict[str, Any]:
         """The settings with these names or in these sections. Of a file, its content counts."""
-        chosen = {
-            key: value for key, value in self.settings.flat().items() if {key, key.split(".")[0]} & {*names}
-        }
+        chosen = {key: value for key, value in self.settings.flat().items() if {key, key.split(".")[0]} & {*names}}
         if chosen.get("text.varcon"):
             chosen["text.varcon"] = file_digest(Path(chosen["text.varcon"]))
         if chosen.get("image.weights"):
@@ -135,9 +133,7 @@ class Pipeline:
 
             write_features(folder, Pictures(self.pictures.folder), self.settings)
 
-        return run_stage(
-            self.data / "features", [self.pictures.fingerprint, self.using("image", "data.seed")], build
-        )
+        return run_stage(self.data / "features", [self.pictures.fingerprint, self.using("image", "data.seed")], build)
 
     @cached_property
     def training_data(self) -> "TrainingData":

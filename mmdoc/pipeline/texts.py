@@ -43,9 +43,7 @@ def write_vocabulary(folder: Path, corpus: Path, settings: TextSettings) -> dict
             if entry["split"] == "train":
                 raw.update(word for sentence in words for word in sentence)
                 counts.update(token for sentence in tokens for token in sentence)
-            output.write(
-                json.dumps({"sentences": sentences, "tokens": tokens, "split": entry["split"]}) + "\n"
-            )
+            output.write(json.dumps({"sentences": sentences, "tokens": tokens, "split": entry["split"]}) + "\n")
 
     vocabulary = Vocabulary(counts, settings.min_count)
     if not vocabulary.counts:
@@ -74,9 +72,7 @@ def write_word_vectors(folder: Path, vocabulary_folder: Path, settings: Settings
         for text in _read_tokens(vocabulary_folder)
         if text["split"] == "train"
     )
-    vectors = train_word_vectors(
-        texts, len(vocabulary), settings.model.width, settings.word2vec, settings.data.seed
-    )
+    vectors = train_word_vectors(texts, len(vocabulary), settings.model.width, settings.word2vec, settings.data.seed)
     with replacing(folder / "vectors.npy") as temporary:
         np.save(temporary, vectors)
     say(f"word2vec: {len(vectors):,} vectors of {settings.model.width} dimensions")

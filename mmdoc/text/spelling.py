@@ -15,7 +15,8 @@ def american_spellings(varcon: str = "") -> dict[str, str]:
     if not varcon:
         return {word: form for word, form in BRITISH_ENGLISH_SPELLINGS.items() if word not in _LEFT_ALONE}
 
-    spellings, american = {}, set()
+    spellings: dict[str, str] = {}
+    american = set()
     for line in Path(varcon).read_text(encoding="latin-1").splitlines():  # the encoding it is published in
         # A Cv: acknowledgment / Av B C: acknowledgement | usage # comment
         entries = (entry.partition(": ") for entry in line.split("#")[0].split("|")[0].split(" / "))

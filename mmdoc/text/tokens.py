@@ -9,7 +9,7 @@ from mmdoc.config import TextSettings
 from mmdoc.text.lemmas import load_lemmatizer
 from mmdoc.text.spelling import american_spellings
 
-# NLTK's rules know the typewriter's marks only; "it’s" should split as "it's" does.  # noqa: RUF003
+# NLTK's rules know the typewriter's marks only, and a curly apostrophe should split a word as a straight one does.
 _TYPEWRITER = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2014": " -- "})
 _WORD_TOKENIZER = NLTKWordTokenizer()
 

@@ -21,12 +21,8 @@ def autoencoder_objective(settings: AutoencoderSettings) -> dict[str, Term]:
         return ops.sum(ops.cast(batch["tokens"] > 0, "float32"), axis=(1, 2))
 
     return {
-        "text": Term(
-            lambda batch, outputs: text_loss(batch["tokens"], outputs["word_logits"]), 1, token_counts
-        ),
-        "image": Term(
-            lambda batch, outputs: squared_error(batch["image"], outputs["image"]), settings.image_weight
-        ),
+        "text": Term(lambda batch, outputs: text_loss(batch["tokens"], outputs["word_logits"]), 1, token_counts),
+        "image": Term(lambda batch, outputs: squared_error(batch["image"], outputs["image"]), settings.image_weight),
     }
 
 
@@ -48,9 +44,7 @@ def autoencoder_task(trainer: Trainer, batcher: Batcher, records: Sequence[Recor
         scores["criterion"] = sum(term.weight * scores[name] for name, term in trainer.objective.items())
         for name, (losses, units) in measured.items():
             for source in np.unique(sources):
-                scores[f"{name}/{source}"] = float(
-                    losses[sources == source].sum() / units[sources == source].sum()
-                )
+                scores[f"{name}/{source}"] = float(losses[sources == source].sum() / units[sources == source].sum())
         return scores
 
     return Task(

@@ -69,8 +69,6 @@ class Batcher:
 def classes_of(records: Sequence[Record]) -> dict[str, np.ndarray]:
     """The class numbers under each scheme; -1 for a record without a label."""
     return {
-        scheme.name: np.array(
-            [record.label.index(scheme) if record.label else -1 for record in records], "int32"
-        )
+        scheme.name: np.array([record.label.index(scheme) if record.label else -1 for record in records], "int32")
         for scheme in SCHEMES
     }

@@ -31,9 +31,7 @@ def save_state(folder: Path, variables: list[keras.Variable], progress: Progress
     """Keeps the previous state too, in case the disk loses this one."""
     tensors = {f"variable/{number}": np.asarray(item.numpy()) for number, item in enumerate(variables)}
     tensors |= {f"best/{number}": weight for number, weight in enumerate(progress.best_weights)}
-    tensors |= {
-        f"loss/{name}": np.array([row[name] for row in progress.losses]) for name in progress.losses[0]
-    }
+    tensors |= {f"loss/{name}": np.array([row[name] for row in progress.losses]) for name in progress.losses[0]}
     notes = {"format": FORMAT, "validations": progress.validations, "best_step": progress.best_step}
     with replacing(folder / f"state-{progress.step:09}.safetensors") as temporary:
         safetensors.numpy.save_file(tensors, temporary, {"notes": json.dumps(notes)})

@@ -43,7 +43,7 @@ def inputs_of(model: keras.Model, batch: Mapping[str, Any]) -> dict[str, Any]:
     return {name: batch[name] for name in model.input}
 
 
-def collect(function: Callable[[Batch], Any], batches: Iterable[Batch]) -> Any:
+def collect(function: Callable[[Any], Any], batches: Iterable[Any]) -> Any:
     """The results of `function` for all the batches, joined into arrays."""
     return tf.nest.map_structure(lambda *parts: np.concatenate(parts), *map(function, batches))
 
@@ -62,9 +62,7 @@ class Trainer:
         settings: TrainingSettings,
     ) -> None:
         if settings.batch_size < strategy.num_replicas_in_sync:
-            raise MmdocError(
-                f"batch_size must be at least {strategy.num_replicas_in_sync}, one pair a device"
-            )
+            raise MmdocError(f"batch_size must be at least {strategy.num_replicas_in_sync}, one pair a device")
         self.strategy = strategy
         self.model = model
         self.objective = objective
@@ -98,9 +96,7 @@ class Trainer:
         replicas = context.num_replicas_in_sync
         share = batch
         if replicas > 1:
-            share = {
-                name: values[context.replica_id_in_sync_group :: replicas] for name, values in batch.items()
-            }
+            share = {name: values[context.replica_id_in_sync_group :: replicas] for name, values in batch.items()}
 
         with tf.GradientTape() as tape:
             outputs = self.model(inputs_of(self.model, share), training=True)
@@ -124,6 +120,4 @@ class Trainer:
     def _measure(self, batch: dict[str, Any]) -> dict[str, Any]:
         """Each term's loss and units for each pair, without dropout."""
         outputs = self.model(inputs_of(self.model, batch))
-        return {
-            name: (term.per_pair(batch, outputs), term.units(batch)) for name, term in self.objective.items()
-        }
+        return {name: (term.per_pair(batch, outputs), term.units(batch)) for name, term in self.objective.items()}

@@ -9,9 +9,7 @@ def write(tmp_path):
 
     def write(name, content):
         if isinstance(content, dict | list):
-            content = "".join(
-                json.dumps(row) + "\n" for row in ([content] if isinstance(content, dict) else content)
-            )
+            content = "".join(json.dumps(row) + "\n" for row in ([content] if isinstance(content, dict) else content))
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -56,9 +54,7 @@ def wiki_file(write):
         "summary": "Air is a gas.[1] It is clear [source?].",
         "images": [picture("Blue_sky.png"), {"filename": "/wiki/File:Sound.ogg", "caption": ""}],
         "sections": [
-            section(
-                "Uses", "We breathe it.", ["Lung.png"], [section("Tyres", "It fills tyres.", ["Lung.png"])]
-            ),
+            section("Uses", "We breathe it.", ["Lung.png"], [section("Tyres", "It fills tyres.", ["Lung.png"])]),
             section("History", "", ["Old.png"], [section("Greeks", "An element.", ["Urn.png", "Urn.png"])]),
             section("Article", "A word.", ["Word.png"]),
             section("References", "A book."),

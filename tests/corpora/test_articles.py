@@ -64,9 +64,7 @@ def test_bad_wiki_articles_cost_only_themselves(wiki_file, write):
     deep = {}
     for _ in range(60):
         deep = {"subsections": [deep]}
-    bad = write(
-        "wiki/bad.jsonl", [{"summary": "x", "sections": "none"}, {"summary": "x", "sections": [deep]}]
-    )
+    bad = write("wiki/bad.jsonl", [{"summary": "x", "sections": "none"}, {"summary": "x", "sections": [deep]}])
     rows = list(read_corpus(write("wiki/renamed.jsonl", bad.read_text() + "{cut\n" + wiki_file.read_text())))
     assert [row.kind for row in rows[:3]] == ["malformed row", "malformed row", "invalid JSON"]
     assert isinstance(rows[3], Pair)

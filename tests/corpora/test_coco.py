@@ -27,9 +27,7 @@ def captions(number):
 @pytest.fixture
 def captions_file(write):
     images = [{"id": number, "file_name": f"{number}.jpg"} for number in range(3)]
-    annotations = [
-        {"id": c["id"], "image_id": n, "caption": c["text"]} for n in range(3) for c in captions(n)
-    ]
+    annotations = [{"id": c["id"], "image_id": n, "caption": c["text"]} for n in range(3) for c in captions(n)]
     for number in range(3):
         write(f"coco/val2014/{number}.jpg", picture(number))
     write("coco/annotations/captions_train2014.json", {"images": images, "annotations": annotations})
@@ -63,9 +61,7 @@ def prepared(tmp_path_factory):
         with tf.io.TFRecordWriter(str(folder / f"coco_captions-{split}.tfrecord-00000-of-00001")) as writer:
             writer.write(features.serialize_example(example))
     splits = [tfds.core.SplitInfo(name=split, shard_lengths=[1], num_bytes=0) for split in SPLITS]
-    tfds.folder_dataset.write_metadata(
-        data_dir=folder, features=features, split_infos=splits, check_data=False
-    )
+    tfds.folder_dataset.write_metadata(data_dir=folder, features=features, split_infos=splits, check_data=False)
     return root
 
 

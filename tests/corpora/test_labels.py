@@ -71,9 +71,7 @@ def test_has_labels(write, tmp_path):
     unlabelled = write("u.csv", "image,text,mi\na.jpg,x,4\n")
     annotations = write("a.jsonl", [{"mi": 1, "sc": 1, "name": "a", "train": True}])
     assert has_labels(write("t.csv", f"{HEADER}a.jpg;x;4;1\n"))
-    assert not any(
-        map(has_labels, [unlabelled, annotations, tmp_path, tmp_path / "gone.csv", "tfds:coco_captions"])
-    )
+    assert not any(map(has_labels, [unlabelled, annotations, tmp_path, tmp_path / "gone.csv", "tfds:coco_captions"]))
     with pytest.raises(MmdocError, match="'mi' and 'sc'"):
         list(read_labels(unlabelled, []))
 

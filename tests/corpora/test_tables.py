@@ -44,9 +44,7 @@ SAME_TABLE = {
 @pytest.mark.parametrize("name", SAME_TABLE)
 def test_a_table_reads_the_same_however_it_is_saved(write, tmp_path, name):
     pairs = read_corpus(write(name, SAME_TABLE[name]))
-    assert [(pair.image, pair.text) for pair in pairs] == [
-        (tmp_path / row["image"], row["text"]) for row in ROWS
-    ]
+    assert [(pair.image, pair.text) for pair in pairs] == [(tmp_path / row["image"], row["text"]) for row in ROWS]
 
 
 @given(
@@ -65,9 +63,7 @@ def test_what_the_csv_module_writes_comes_back_untouched(tmp_path_factory, texts
         writer = csv.DictWriter(file, names, delimiter=separator)
         writer.writeheader()
         writer.writerows(rows)
-    assert [list(row.fields.items()) for row in read_corpus(path)] == [
-        [(n, row[n]) for n in names] for row in rows
-    ]
+    assert [list(row.fields.items()) for row in read_corpus(path)] == [[(n, row[n]) for n in names] for row in rows]
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")) | st.text("Ã©¤§¶+/v8-\x1b"))

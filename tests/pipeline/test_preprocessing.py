@@ -1,0 +1,121 @@
+import os
+import shutil
+
+import pytest
+import tiny
+
+from mmdoc.errors import MmdocError
+from mmdoc.pipeline import stages
+from mmdoc.pipeline.recipe import Recipe
+from mmdoc.records.pictures import Pictures
+from mmdoc.records.schema import decode_record
+from mmdoc.records.shards import Shards
+
+
+class Project:
+    def __init__(self, folder):
+        self.data, self.out = folder / "data", folder / "out"
+        self.pairs, self.labels = tiny.write_corpus(self.data)
+
+    def prepare(self, changes=None):
+        """Runs the preprocessing, and names the stages that ran."""
+        before = self.stamps()
+        recipe = Recipe([str(self.pairs)], [str(self.labels)], "small", tiny.CHANGES | (changes or {}))
+        for stage in ("word2vec", "tfrecords"):
+            stages.run(recipe, self.out, stage)
+        return {name for name, time in self.stamps().items() if before.get(name) != time}
+
+    def stamps(self):
+        return {path.parent.name: path.stat().st_mtime_ns for path in self.out.glob("*/*/stage.json")}
+
+    def records(self):
+        return [decode_record(data) for data in Shards(self.out / "tfrecords" / "pairs")]
+
+    def edit(self, path, change):
+        rows = tiny.read_rows(path)
+        change(rows)
+        tiny.write_rows(path, rows)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+def test_a_stage_reruns_when_its_inputs_or_settings_change_and_only_then(project):
+    assert project.prepare() == {"pictures", "corpus", "vocabulary", "word2vec", "pairs"}
+    for path in project.data.iterdir():
+        os.utime(path, (1, 1))
+    assert project.prepare({"autoencoder.steps": 99}) == set()
+
+    project.edit(project.labels, lambda rows: rows[0].update(mi=7))
+    assert project.prepare() == {"corpus", "pairs"}
+    assert project.prepare({"word2vec.window": 2}) == {"word2vec"}
+    assert project.prepare({"text.max_tokens": 3}) == {"vocabulary", "word2vec", "pairs"}
+    tiny.picture(99).save(project.data / "0.png")
+    assert "pictures" in project.prepare()
+
+
+def test_held_out_words_pictures_and_articles_stay_out_of_pretraining(project):
+    shutil.copy(project.data / "12.png", project.data / "copy.png")
+    project.edit(project.labels, lambda rows: [row.update(text="Zebras graze.", title="Zebra") for row in rows[1:3]])
+    extra = [{"image": "copy.png", "text": "A quagga."}, {"image": "0.png", "text": "An okapi.", "title": "ZEBRA"}]
+    project.edit(project.pairs, lambda rows: rows.extend(extra))
+    project.prepare()
+    words = (project.out / "tfrecords/vocabulary/vocabulary.txt").read_text().split()
+    assert "dog" in words and not {"zebras", "quagga", "okapi"} & set(words)
+    records = project.records()
+    assert len({(record.picture, record.split) for record in records}) == len({record.picture for record in records})
+    assert [record.split for record in records if record.label] == ["labelled"] * 24
+    assert len(Pictures(project.out / "tfrecords" / "pictures")) == 36
+
+
+def test_texts_are_cut_for_the_model_and_kept_whole_in_the_record(project):
+    project.edit(project.labels, lambda rows: rows[0].update(text=("A " + "big " * 60 + "dog. ") * 70))
+    project.prepare()
+    longest = max(project.records(), key=lambda record: len(record.sentences))
+    assert [len(sentence) for sentence in longest.tokens] == [40] * 50 and len(longest.sentences) == 70
+
+
+def test_bad_rows_are_skipped_counted_and_listed(project, capsys):
+    (project.data / "broken.png").write_bytes(b"not a picture")
+    bad = [("0.png", "?!"), ("gone.png", "A dog."), ("broken.png", "A dog."), (".", "A dog.")]
+    project.edit(project.pairs, lambda rows: rows.extend({"image": image, "text": text} for image, text in bad))
+    project.prepare()
+    listed = tiny.read_rows(project.out / "tfrecords/corpus/rejected.csv")
+    assert [(row["row"], row["reason"].split(":")[0]) for row in listed] == [
+        ("line 13", "empty text"),
+        ("line 14", "missing image"),
+        ("line 15", "unreadable image"),
+        ("line 16", "unreadable image"),
+    ]
+    assert "skipped 2 unreadable image, 1 empty text, 1 missing image" in capsys.readouterr().err
+    assert len(project.records()) == 36
+
+
+def test_a_file_without_a_usable_row_names_the_cause(project):
+    project.edit(project.labels, lambda rows: [row.update(image="elsewhere/" + row["image"]) for row in rows])
+    with pytest.raises(MmdocError, match=r"labels\.jsonl has no usable row: 24 missing image.*elsewhere"):
+        project.prepare()
+
+
+def test_annotations_join_a_corpus(project):
+    folder = project.data / "bbc" / "data_train"
+    folder.mkdir(parents=True)
+    for number in range(16):
+        tiny.picture(number).save(folder / f"story{number}.jpg")
+        (folder / f"story{number}.html").write_text(f"<b>Story {number}</b><p>The harbour was grey.</p>")
+        (folder / f"story{number}.txt").write_text("Never read")
+    tiny.write_rows(project.labels, [{"name": "story3", "train": True, "mi": 4, "sc": 0.5, "type": "Photograph"}])
+    project.pairs = folder.parent
+    project.prepare()
+    (labelled,) = [record for record in project.records() if record.split == "labelled"]
+    assert (labelled.sentences, labelled.label.sc) == (("Story 3", "The harbour was grey."), 0.5)
+
+
+def test_a_single_stage_keeps_what_is_not_given():
+    first = Recipe().amended(["/a"], [], "thesis", {"seed": "1"})
+    assert first.amended([], ["/b"], None, {"model.width": "8"}) == Recipe(
+        ["/a"], ["/b"], "thesis", {"seed": "1", "model.width": "8"}
+    )
+    assert first.amended([], [], "small", {}) == Recipe(["/a"], (), "small", {})
