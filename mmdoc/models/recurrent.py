@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from mmdoc.models.initializers import uniform
-from mmdoc.models.packing import indices_of
+from mmdoc.models.packing import owners
 
 
 @keras.saving.register_keras_serializable("mmdoc")
@@ -43,79 +43,91 @@ class PackedLSTM(keras.Layer):
         return super().get_config() | {"units": self.units, "dropout": self.dropout}
 
 
+def _by_time(lengths: Any) -> tuple[Any, Any]:
+    """How many sequences have a step at each time, and each step's place when sorted by time.
+
+    Longer sequences come first, so the steps of one time are a block of rows that follow on from the first rows
+    of the block before.
+    """
+    owner = owners(lengths)
+    time = ops.arange(ops.shape(owner)[0], dtype="int32") - _rows(ops.cumsum(lengths) - lengths, owner)
+    running = ops.cast(ops.bincount(time, minlength=1), "int32")
+    rank = ops.argsort(ops.argsort(-lengths))
+    return running, _rows(ops.cumsum(running) - running, time) + _rows(rank, owner)
+
+
 def _recur(projected: Any, recurrent_kernel: Any, lengths: Any) -> Any:
     """The recurrence, with its gradient written out.
 
     Automatic differentiation would add a kernel-sized gradient at every time step, which costs more than
     the step itself when few sequences are still running. Here that gradient is one matrix product.
     """
-    units, total = recurrent_kernel.shape[0], ops.shape(projected)[0]
-    starts, longest = ops.cumsum(lengths) - lengths, ops.max(lengths, initial=0)
-    # Buffers have one spare row of zeros: the state before a first step, and the gradient after a last.
-    row = ops.arange(total, dtype="int32")
-    real = indices_of(lengths)
-    spare = ops.zeros_like(real) + total
-    before = _put(row - 1, _get(starts, real), spare)
-    after = _put(row + 1, _get(starts + lengths - 1, real), spare)
+    running, place = _by_time(lengths)
+    order = ops.argsort(place)
+    units, times = recurrent_kernel.shape[0], ops.shape(running)[0]
+    ends = ops.cumsum(running)
+    # The states begin with a block of zeros. A row's previous state lies `lag` rows before its own.
+    zero_rows = running[0]
+    lag = ops.concatenate([running[:1], running[:-1]])
 
-    def rows_at(time: Any) -> Any:
-        return _get(starts, indices_of(lengths > time)) + time
+    def block(values: Any, time: Any, shift: Any = 0) -> Any:
+        return values[ends[time] - running[time] + shift : ends[time] + shift]
 
-    def buffer(width: int) -> Any:
-        return ops.zeros((total + 1, width), projected.dtype)
+    def zeros(rows: Any, width: int) -> Any:
+        return ops.zeros((rows, width), projected.dtype)
 
     @ops.custom_gradient
     def run(projected: Any, recurrent_kernel: Any) -> tuple[Any, Any]:
-        def step(time: Any, hidden: Any, cells: Any, gates: Any) -> tuple[Any, ...]:
-            rows = rows_at(time)
-            previous = _get(before, rows)
-            sums = _get(projected, rows) + ops.matmul(_get(hidden, previous), recurrent_kernel)
-            enter, keep, candidate, emit = ops.split(sums, 4, axis=1)
-            enter, keep, emit = ops.sigmoid(enter), ops.sigmoid(keep), ops.sigmoid(emit)
-            candidate = ops.tanh(candidate)
-            cell = keep * _get(cells, previous) + enter * candidate
-            return (
-                time + 1,
-                _put(hidden, rows, emit * ops.tanh(cell)),
-                _put(cells, rows, cell),
-                _put(gates, rows, ops.concatenate([enter, keep, candidate, emit], axis=1)),
-            )
+        projected = _rows(projected, order)
 
-        start = (ops.zeros_like(longest), buffer(units), buffer(units), buffer(4 * units))
-        _, hidden, cells, gates = ops.while_loop(lambda time, *_: time < longest, step, start)
+        def gates(inputs: Any, hidden: Any) -> tuple[Any, ...]:
+            enter, keep, candidate, emit = ops.split(inputs + ops.matmul(hidden, recurrent_kernel), 4, axis=1)
+            return ops.sigmoid(enter), ops.sigmoid(keep), ops.tanh(candidate), ops.sigmoid(emit)
+
+        def step(time: Any, hidden: Any, cells: Any) -> tuple[Any, ...]:
+            back = zero_rows - lag[time]
+            enter, keep, candidate, emit = gates(block(projected, time), block(hidden, time, back))
+            cell = keep * block(cells, time, back) + enter * candidate
+            return time + 1, ops.concatenate([hidden, emit * ops.tanh(cell)]), ops.concatenate([cells, cell])
+
+        start = (ops.zeros_like(zero_rows), zeros(zero_rows, units), zeros(zero_rows, units))
+        _, hidden, cells = ops.while_loop(lambda time, *_: time < times, step, start)
 
         def gradient(*arguments: Any, upstream: Any = None) -> tuple[Any, Any]:
-            upstream = ops.convert_to_tensor(arguments[0] if upstream is None else upstream, sparse=False)
+            upstream = _rows(arguments[0] if upstream is None else upstream, order)
+            previous = ops.arange(ends[-1], dtype="int32") + zero_rows - _rows(lag, owners(running))
+            hidden_before = _rows(hidden, previous)
+            enter, keep, candidate, emit = gates(projected, hidden_before)
+            squashed = ops.tanh(cells[zero_rows:])
+            to_cell = emit * (1 - squashed * squashed)
+            to_gates = ops.concatenate(
+                [
+                    candidate * enter * (1 - enter),
+                    _rows(cells, previous) * keep * (1 - keep),
+                    enter * (1 - candidate * candidate),
+                    squashed * emit * (1 - emit),
+                ],
+                axis=1,
+            )
             transposed = ops.transpose(recurrent_kernel)
 
-            def step_back(time: Any, d_sums: Any, d_carried: Any) -> tuple[Any, ...]:
-                rows = rows_at(time)
-                following = _get(after, rows)
-                enter, keep, candidate, emit = ops.split(_get(gates, rows), 4, axis=1)
-                squashed = ops.tanh(_get(cells, rows))
-                d_hidden = _get(upstream, rows) + ops.matmul(_get(d_sums, following), transposed)
-                d_cell = d_hidden * emit * (1 - squashed * squashed) + _get(d_carried, following)
-                d_gates = [
-                    d_cell * candidate * enter * (1 - enter),
-                    d_cell * _get(cells, _get(before, rows)) * keep * (1 - keep),
-                    d_cell * enter * (1 - candidate * candidate),
-                    d_hidden * squashed * emit * (1 - emit),
-                ]
-                d_sums = _put(d_sums, rows, ops.concatenate(d_gates, axis=1))
-                return time - 1, d_sums, _put(d_carried, rows, d_cell * keep)
+            def step_back(time: Any, d_gates: Any, d_hidden: Any, d_cell: Any) -> tuple[Any, ...]:
+                ending = zeros(running[time] - ops.shape(d_cell)[0], units)  # nothing follows a last step
+                d_hidden = ops.concatenate([d_hidden, ending]) + block(upstream, time)
+                d_cell = ops.concatenate([d_cell, ending]) + d_hidden * block(to_cell, time)
+                d_block = ops.concatenate([d_cell, d_cell, d_cell, d_hidden], axis=1) * block(to_gates, time)
+                d_gates = ops.concatenate([d_block, d_gates])
+                return time - 1, d_gates, ops.matmul(d_block, transposed), d_cell * block(keep, time)
 
-            end = (longest - 1, buffer(4 * units), buffer(units))
-            d_sums = ops.while_loop(lambda time, *_: time >= 0, step_back, end)[1][:-1]
-            return d_sums, ops.matmul(ops.transpose(_get(hidden, before)), d_sums)
+            none = 0 * zero_rows  # not a constant, so that the loop lets the number of rows change
+            end = (none + times - 1, zeros(none, 4 * units), zeros(none, units), zeros(none, units))
+            d_gates = ops.while_loop(lambda time, *_: time >= 0, step_back, end)[1]
+            return _rows(d_gates, place), ops.matmul(ops.transpose(hidden_before), d_gates)
 
-        return hidden[:-1], gradient
+        return _rows(hidden, zero_rows + place), gradient
 
     return run(projected, recurrent_kernel)
 
 
-def _get(buffer: Any, rows: Any) -> Any:
-    return ops.take(buffer, rows, axis=0)
-
-
-def _put(buffer: Any, rows: Any, values: Any) -> Any:
-    return ops.scatter_update(buffer, ops.expand_dims(rows, 1), values)
+def _rows(values: Any, indices: Any) -> Any:
+    return ops.take(values, indices, axis=0)
