@@ -17,16 +17,13 @@ import numpy as np
 from padded_port import PaddedPort
 
 from mmdoc.config import Settings, preset
-from mmdoc.models.autoencoder import build_autoencoder
 from mmdoc.parallel import map_ahead
 from mmdoc.pipeline.recipe import SAMPLE
 from mmdoc.records.pictures import Pictures, write_pictures
 from mmdoc.records.schema import Record
-from mmdoc.training.autoencoder import autoencoder_objective
+from mmdoc.training.autoencoder import autoencoder_trainer
 from mmdoc.training.batches import Batcher
 from mmdoc.training.features import read_features, write_features
-from mmdoc.training.strategy import default_strategy
-from mmdoc.training.trainer import Trainer
 
 VOCABULARY_SIZE = 12_593  # the thesis's words, padding and the unknown word
 BATCH_SIZE = 16
@@ -54,14 +51,11 @@ def make_batches(count: int, article_share: float, pictures: list[str]) -> list[
 
 def compare(settings: Settings, pictures: Pictures, features: Any, batches: list[list[Record]]) -> list[float]:
     """Pairs a second: ours, and the port's."""
-    strategy = default_strategy()
     vectors = np.random.default_rng(0).normal(size=(VOCABULARY_SIZE, settings.model.width))
-    with strategy.scope():
-        model = build_autoencoder(settings, vectors)
-    trainer = Trainer(strategy, model, autoencoder_objective(settings.autoencoder), settings.autoencoder)
-    port = PaddedPort(settings, VOCABULARY_SIZE)
-    port.copy_weights(model)
-    sides = [(trainer, Batcher(settings, pictures, features)), (port, Batcher(settings, pictures, None))]
+    batcher = Batcher(settings, pictures, features)
+    trainer, port = autoencoder_trainer(batcher, batches[0], vectors), PaddedPort(settings, VOCABULARY_SIZE)
+    port.copy_weights(trainer.model)
+    sides = [(trainer, batcher), (port, Batcher(settings, pictures, None))]
 
     def seconds(side: Any, batcher: Batcher, steps: Any) -> float:
         started = time.perf_counter()

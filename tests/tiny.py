@@ -72,7 +72,9 @@ def batcher(chosen, count=16):
 
 def autoencoder(chosen):
     keras.utils.set_random_seed(0)
-    return build_autoencoder(chosen, np.random.default_rng(2).normal(size=(WORDS, chosen.model.width)))
+    random = np.random.default_rng(2)
+    vectors = random.normal(size=(WORDS, chosen.model.width))
+    return build_autoencoder(chosen, vectors, random.normal(size=(9, feature_width(chosen.image))))
 
 
 def strategy(replicas=1):

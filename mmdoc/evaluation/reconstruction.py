@@ -13,13 +13,13 @@ from mmdoc.models.autoencoder import decoder_of
 from mmdoc.models.encoder import encoder_of
 from mmdoc.models.losses import squared_error, text_loss
 from mmdoc.records.schema import Record
+from mmdoc.training.autoencoder import training_pictures
 from mmdoc.training.batches import Batch, Batcher
 from mmdoc.training.trainer import collect, compile_for_batches, inputs_of
 from mmdoc.views import to_unit_range, view
 
 FORMAT = 1
 EXAMPLES = 6
-MEAN_IMAGE_PICTURES = 5000
 
 
 def measure_reconstruction(folder: Path, model: keras.Model, batcher: Batcher, records: Sequence[Record]) -> None:
@@ -107,7 +107,7 @@ def _unigram_costs(training: Sequence[Record], vocabulary_size: int) -> np.ndarr
 
 
 def _mean_image(batcher: Batcher, training: Sequence[Record]) -> np.ndarray:
-    keys = sorted({record.picture for record in training})[:MEAN_IMAGE_PICTURES]  # keys are hashes: a fair draw
+    keys = training_pictures(training)
     size = batcher.settings.image.size
     total = np.zeros((size, size, 3))
     for key in keys:

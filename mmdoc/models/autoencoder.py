@@ -9,9 +9,9 @@ from mmdoc.models.image_decoders import build_image_decoder
 from mmdoc.models.text_decoder import build_text_decoder
 
 
-def build_autoencoder(settings: Settings, word_vectors: np.ndarray) -> keras.Model:
+def build_autoencoder(settings: Settings, word_vectors: np.ndarray, features: np.ndarray | None = None) -> keras.Model:
     """Takes the encoder's inputs, and returns the redrawn `image` and `word_logits` (N, V)."""
-    encoder = build_encoder(settings, word_vectors)
+    encoder = build_encoder(settings, word_vectors, features)
     article, word_table = encoder.output, encoder.get_layer("words")
     image = build_image_decoder(settings)(article)
     words = build_text_decoder(settings, word_table.width)({"article": article, "tokens": encoder.input["tokens"]})

@@ -11,21 +11,25 @@ from mmdoc.models.packing import LastStep, Pack, PrependStep
 from mmdoc.models.recurrent import PackedLSTM
 from mmdoc.models.words import WordTable
 
+FEATURE_NORM = 8
 
-def build_encoder(settings: Settings, word_vectors: np.ndarray) -> keras.Model:
+
+def build_encoder(settings: Settings, word_vectors: np.ndarray, features: np.ndarray | None = None) -> keras.Model:
     """Inputs are `tokens`, zero-padded ids (B, sentences, tokens), and the picture.
 
     A trainable backbone is part of the model, which takes `image` (B, size, size, 3) in [-1, 1]. A frozen
-    one stays outside, so that it runs once for each picture: the model takes its `image_features`.
+    one stays outside, so that it runs once for each picture: the model takes its `image_features`, and
+    standardises them by the mean and spread of `features`, a sample of them from the training split.
     """
     width, dropout = settings.model.width, settings.model.dropout
 
     if settings.image.trainable:
         picture = keras.Input((settings.image.size, settings.image.size, 3), name="image")
-        features = layers.Dropout(min(dropout, 0.2))(build_backbone(settings.image)(picture))
+        image = layers.Dropout(min(dropout, 0.2))(build_backbone(settings.image)(picture))
     else:
-        picture = features = keras.Input((feature_width(settings.image),), name="image_features")
-    image = layers.Dense(width, use_bias=False, kernel_initializer=uniform(), name="image_embedding")(features)
+        picture = keras.Input((feature_width(settings.image),), name="image_features")
+        image = picture if features is None else _standardizer(features)(picture)
+    image = layers.Dense(width, use_bias=False, kernel_initializer=uniform(), name="image_embedding")(image)
     image = layers.Dropout(dropout)(image)  # (B, E)
 
     tokens = keras.Input((None, None), dtype="int32", name="tokens")
@@ -47,6 +51,12 @@ def build_encoder(settings: Settings, word_vectors: np.ndarray) -> keras.Model:
 
     article = layers.Identity(name="article")(article)
     return keras.Model({picture.name: picture, "tokens": tokens}, article, name="encoder")
+
+
+def _standardizer(features: np.ndarray) -> keras.Layer:
+    """Puts features on one scale, small enough that the picture does not drown the text at the start."""
+    spread = (features.std(axis=0) + 0.05) * np.sqrt(features.shape[1]) / FEATURE_NORM  # 0.05: some never vary
+    return layers.Normalization(mean=features.mean(axis=0).tolist(), variance=np.square(spread).tolist())
 
 
 def encoder_of(model: keras.Model) -> keras.Model:

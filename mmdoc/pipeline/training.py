@@ -4,25 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from mmdoc.config import Settings
 from mmdoc.evaluation.reconstruction import measure_reconstruction
-from mmdoc.models.autoencoder import build_autoencoder
 from mmdoc.progress import say
 from mmdoc.records.pictures import Pictures
 from mmdoc.records.schema import Record, decode_record
 from mmdoc.records.shards import Shards
 from mmdoc.text.vocabulary import Vocabulary
-from mmdoc.training.autoencoder import autoencoder_objective, autoencoder_task
+from mmdoc.training.autoencoder import autoencoder_task, autoencoder_trainer
 from mmdoc.training.batches import Batcher
 from mmdoc.training.checkpoint import save_model, save_settings
 from mmdoc.training.classifier import classifier_task, classifier_trainer
 from mmdoc.training.features import read_features
 from mmdoc.training.loop import fit
-from mmdoc.training.strategy import default_strategy
-from mmdoc.training.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -46,16 +42,12 @@ class TrainingData:
 
 
 def train_autoencoder(folder: Path, data: TrainingData, word_vectors: Path) -> None:
-    settings, strategy = data.batcher.settings, default_strategy()
-    save_settings(folder, settings, data.vocabulary)
-    keras.utils.set_random_seed(settings.seed)
-    with strategy.scope():
-        model = build_autoencoder(settings, np.load(word_vectors / "vectors.npy"))
-    trainer = Trainer(strategy, model, autoencoder_objective(settings.autoencoder), settings.autoencoder)
+    save_settings(folder, data.batcher.settings, data.vocabulary)
+    trainer = autoencoder_trainer(data.batcher, data.records, np.load(word_vectors / "vectors.npy"))
     progress = fit(trainer, autoencoder_task(trainer, data.batcher, data.records), folder)
-    save_model(folder, model, progress)
+    save_model(folder, trainer.model, progress)
     say(f"autoencoder: saved the weights of step {progress.best_step} in {folder}")
-    measure_reconstruction(folder, model, data.batcher, data.records)
+    measure_reconstruction(folder, trainer.model, data.batcher, data.records)
 
 
 def train_classifier(folder: Path, data: TrainingData, autoencoder: Path) -> None:

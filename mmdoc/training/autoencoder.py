@@ -3,17 +3,42 @@
 from collections.abc import Sequence
 from typing import Any
 
+import keras
 import numpy as np
 from keras import ops
 
 from mmdoc.config import AutoencoderSettings
+from mmdoc.models.autoencoder import build_autoencoder
 from mmdoc.models.losses import squared_error, text_loss
 from mmdoc.records.schema import Record
 from mmdoc.training.batches import Batcher
 from mmdoc.training.loop import Task
 from mmdoc.training.sampling import Sampler
 from mmdoc.training.schedule import Schedule
+from mmdoc.training.strategy import default_strategy
 from mmdoc.training.trainer import Term, Trainer, collect
+
+WORD_SCALE = 0.35  # the root mean square of a word vector's entries at the start
+
+
+def autoencoder_trainer(batcher: Batcher, records: Sequence[Record], word_vectors: np.ndarray) -> Trainer:
+    settings, strategy = batcher.settings, default_strategy()
+    # word2vec's vectors share one large direction, which would make every cosine of the text decoder alike.
+    word_vectors = word_vectors - word_vectors.mean(axis=0)
+    word_vectors *= WORD_SCALE / np.sqrt(np.square(word_vectors).mean(axis=1, keepdims=True))
+    features = None
+    if batcher.features is not None:
+        features = np.concatenate([batcher.features[key] for key in training_pictures(records)], dtype="float32")
+
+    keras.utils.set_random_seed(settings.seed)
+    with strategy.scope():
+        model = build_autoencoder(settings, word_vectors, features)
+    return Trainer(strategy, model, autoencoder_objective(settings.autoencoder), settings.autoencoder)
+
+
+def training_pictures(records: Sequence[Record]) -> list[str]:
+    """Enough of the training split's pictures for their statistics. Keys are hashes, so the draw is fair."""
+    return sorted({record.picture for record in records if record.split == "train"})[:5000]
 
 
 def autoencoder_objective(settings: AutoencoderSettings) -> dict[str, Term]:
