@@ -22,7 +22,7 @@ from mmdoc.pipeline.recipe import SAMPLE
 from mmdoc.records.pictures import Pictures, write_pictures
 from mmdoc.records.schema import Record
 from mmdoc.training.autoencoder import autoencoder_trainer
-from mmdoc.training.batches import Batcher
+from mmdoc.training.batches import ThesisBatcher
 from mmdoc.training.features import read_features, write_features
 
 VOCABULARY_SIZE = 12_593  # the thesis's words, padding and the unknown word
@@ -52,12 +52,12 @@ def make_batches(count: int, article_share: float, pictures: list[str]) -> list[
 def compare(settings: Settings, pictures: Pictures, features: Any, batches: list[list[Record]]) -> list[float]:
     """Pairs a second: ours, and the port's."""
     vectors = np.random.default_rng(0).normal(size=(VOCABULARY_SIZE, settings.model.width))
-    batcher = Batcher(settings, pictures, features)
+    batcher = ThesisBatcher(settings, pictures, features)
     trainer, port = autoencoder_trainer(batcher, batches[0], vectors), PaddedPort(settings, VOCABULARY_SIZE)
     port.copy_weights(trainer.model)
-    sides = [(trainer, batcher), (port, Batcher(settings, pictures, None))]
+    sides = [(trainer, batcher), (port, ThesisBatcher(settings, pictures, None))]
 
-    def seconds(side: Any, batcher: Batcher, steps: Any) -> float:
+    def seconds(side: Any, batcher: ThesisBatcher, steps: Any) -> float:
         started = time.perf_counter()
         for batch in map_ahead(lambda step: batcher.batch(batches[step], redraw=True, step=step), steps, 2):
             side.step(batch, 0.01)
@@ -80,7 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         files = sorted((SAMPLE / "images").iterdir())
-        write_pictures(folder, {f"{number:x}": path for number, path in enumerate(files)}, frozen.image.stored_size)
+        write_pictures(folder, {f"{number:x}": path for number, path in enumerate(files)}, frozen)
         pictures = Pictures(folder)
         started = time.perf_counter()
         write_features(folder, pictures, frozen)

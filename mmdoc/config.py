@@ -59,7 +59,18 @@ class Word2VecSettings(Section):
     epochs: PositiveInt = 5
 
 
+class RelationSettings(Section):
+    start: str = ""
+    width: PositiveInt = 64
+    topics: PositiveInt = 16
+    dropout: Share = 0.5
+    weight_decay: NonNegativeFloat = 1e-3
+    topic_decay: NonNegativeFloat = 1e-2
+    type_decay: NonNegativeFloat = 1e-3
+
+
 class ModelSettings(Section):
+    encoder: Literal["thesis", "siglip"] = "thesis"
     width: PositiveInt = 300
     reconsider_image: bool = True
     dropout: Share = 0.3
@@ -107,6 +118,7 @@ class Settings(Section):
     text: TextSettings = TextSettings()
     word2vec: Word2VecSettings = Word2VecSettings()
     model: ModelSettings = ModelSettings()
+    relation: RelationSettings = RelationSettings()
     autoencoder: AutoencoderSettings = AutoencoderSettings()
     classifier: ClassifierSettings = ClassifierSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -166,8 +178,23 @@ PRESETS: dict[str, dict[str, Any]] = {
         "classifier.epochs": 5,
         "classifier.validations": 6,
     },
+    "siglip": {
+        "image.trainable": False,
+        "text.min_count": 1,
+        "text.lemmatize": False,
+        "model.encoder": "siglip",
+        "classifier.batch_size": 32,
+        "classifier.optimizer": "adam",
+        "classifier.learning_rate": 0.003,
+        "classifier.schedule": "cosine",
+        "classifier.epochs": 20,
+        "classifier.validations": 5,
+    },
 }
 DEFAULT_PRESET = "small"
+
+# `mmdoc tune`: the siglip preset, starting from the shipped model and moving gently.
+TUNING: dict[str, Any] = {"relation.start": "shipped", "classifier.learning_rate": 0.001, "classifier.epochs": 30}
 
 # The bundled sample has a few hundred pairs, and must get through every stage in minutes.
 SAMPLE_BUDGET: dict[str, Any] = {

@@ -27,6 +27,7 @@ class Scheme:
     values: tuple[float, ...]
     meanings: tuple[str, ...]
     distances: tuple[tuple[float, ...], ...]
+    scale: tuple[float, ...]  # each label's place on the scale of its score
 
     def __len__(self) -> int:
         return len(self.values)
@@ -59,6 +60,7 @@ MI = Scheme(
         (0.5, 0.5, 0.8, 0.6, 0.4, 0.2, 0.0, 1.0),
         (0.5, 0.5, 0.8, 0.6, 0.4, 0.2, 1.0, 0.0),
     ),
+    scale=(0.0, 1.0, 0.8, 0.6, 0.4, 0.2, 0.8, 0.8),  # 0 < 5 < 4 < 3 < 2, 6, 7 < 1
 )
 
 SC = Scheme(
@@ -78,9 +80,13 @@ SC = Scheme(
         (1.0, 1.0, 0.0, 0.0, 0.0),
         (1.0, 1.0, 1.0, 0.0, 0.0),
     ),
+    scale=(-1.0, -0.5, 0.0, 0.5, 1.0),
 )
 
 SCHEMES = (MI, SC)
+
+# How well a text would do as its picture's description, for each MI label, if the two mean the same.
+DESCRIBES_BY_MI = (0.0, 1.0, 0.5, 0.35, 0.2, 0.1, 0.9, 0.6)
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,3 +63,12 @@ class Bootstrap:
     def estimate(self, score: Callable[[np.ndarray], np.ndarray]) -> Estimate:
         low, high = np.percentile(score(self.resampled), (2.5, 97.5))
         return Estimate(float(score(self.total)), float(low), float(high))
+
+
+def estimate_by_rows(score: Callable[[np.ndarray], float], groups: Sequence[str], resamples: int = 500) -> Estimate:
+    """As `Bootstrap`, for a score that is no function of sums, such as a rank correlation. It is given row numbers."""
+    _, members = np.unique(np.asarray(groups), return_inverse=True)
+    rows, count, random = np.arange(len(members)), members.max() + 1, np.random.default_rng(0)
+    draws = random.multinomial(count, np.full(count, 1 / count), resamples)
+    low, high = np.nanpercentile([score(rows.repeat(draw[members])) for draw in draws], (2.5, 97.5))
+    return Estimate(float(score(rows)), float(low), float(high))

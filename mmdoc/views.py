@@ -1,13 +1,26 @@
-"""The thesis's augmentation (section 4.3.1): a random crop, a flip and colour distortions."""
+"""Pictures as models see them, with the thesis's augmentation (4.3.1): a crop, a flip and colour distortions."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
 
+from mmdoc.config import Settings
+from mmdoc.images import ImageSource, load_image
+from mmdoc.siglip import IMAGE_SIZE
+
 _LUMA = np.array([0.299, 0.587, 0.114])
 _RGB_TO_YIQ = np.array([_LUMA, [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 _YIQ_TO_RGB = np.linalg.inv(_RGB_TO_YIQ)
+
+
+def square(source: ImageSource, settings: Settings) -> Image.Image:
+    """A picture as its encoder starts from it, in training and in scoring. The aspect ratio is lost."""
+    if settings.model.encoder == "siglip":
+        size, method = IMAGE_SIZE, Image.Resampling.BICUBIC
+    else:
+        size, method = settings.image.stored_size, Image.Resampling.BILINEAR
+    return load_image(source, at_least=2 * size).resize((size, size), method)
 
 
 def view(picture: Image.Image, size: int, seed: Sequence[int] | None = None) -> np.ndarray:

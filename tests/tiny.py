@@ -16,7 +16,7 @@ from mmdoc.models.autoencoder import build_autoencoder
 from mmdoc.models.backbones import feature_width
 from mmdoc.records.schema import Record
 from mmdoc.training.autoencoder import autoencoder_objective
-from mmdoc.training.batches import Batcher
+from mmdoc.training.batches import ThesisBatcher
 from mmdoc.training.strategy import default_strategy
 from mmdoc.training.trainer import Trainer
 
@@ -67,7 +67,7 @@ def batcher(chosen, count=16):
     random = np.random.default_rng(1)
     shape = (chosen.image.views, feature_width(chosen.image))
     features = None if chosen.image.trainable else {f"{n:x}": random.normal(size=shape) for n in range(count)}
-    return Batcher(chosen, {f"{n:x}": picture(n) for n in range(count)}, features)
+    return ThesisBatcher(chosen, {f"{n:x}": picture(n) for n in range(count)}, features)
 
 
 def autoencoder(chosen):

@@ -18,7 +18,7 @@ def control_tables(predictions: Predictions) -> Iterator[Table]:
     yield _distances(predictions)
 
 
-def reconstruction_table(measured: list[dict[str, Any]]) -> Table:
+def reconstruction_tables(measured: list[dict[str, Any]]) -> list[Table]:
     rows = [
         {key: Cell.of(metrics.Estimate(*value)) if isinstance(value, list) else value for key, value in row.items()}
         for row in measured
@@ -28,7 +28,7 @@ def reconstruction_table(measured: list[dict[str, Any]]) -> Table:
         "mean training image. Shuffled: decoded from the embedding of another pair of the same source. "
         "The validation split chose the checkpoint; the test split chose nothing."
     )
-    return Table("reconstruction", "The autoencoder on held-out pairs", rows, note)
+    return [Table("reconstruction", "The autoencoder on held-out pairs", rows, note)] if rows else []
 
 
 def confusion_table(predictions: Predictions, scheme: Scheme) -> Table:

@@ -21,6 +21,7 @@ from mmdoc.models.encoder import encoder_of
 from mmdoc.progress import say
 from mmdoc.records.schema import Record
 from mmdoc.training.batches import Batcher, classes_of
+from mmdoc.training.checkpoint import load_model
 from mmdoc.training.classifier import classifier_task, classifier_trainer, confusions, folds_of, predict
 from mmdoc.training.loop import fit
 from mmdoc.training.trainer import collect, compile_for_batches, inputs_of
@@ -32,9 +33,9 @@ class Fold(NamedTuple):
     test: np.ndarray
 
 
-def run_experiments(folder: Path, records: Sequence[Record], batcher: Batcher, autoencoder: Path) -> None:
+def run_experiments(folder: Path, records: Sequence[Record], batcher: Batcher, start: Path) -> None:
     """Write `predictions.json`. Each fold's result is kept as it ends, so a killed run carries on."""
-    runner = _Runner(folder / "folds", records, batcher, autoencoder)
+    runner = _Runner(folder / "folds", records, batcher, start)
     experiments: dict[str, dict[str, Any]] = {}
     experiments[catalogue.SVM_ON_AUTOENCODER] = runner.cross_validate(
         catalogue.SVM_ON_AUTOENCODER, "all", lambda fold: runner.svm(fold, runner.autoencoder_embeddings)
@@ -60,11 +61,11 @@ def run_experiments(folder: Path, records: Sequence[Record], batcher: Batcher, a
 
 
 class _Runner:
-    def __init__(self, scratch: Path, records: Sequence[Record], batcher: Batcher, autoencoder: Path) -> None:
+    def __init__(self, scratch: Path, records: Sequence[Record], batcher: Batcher, start: Path) -> None:
         self.scratch = scratch
         self.records = records
         self.batcher = batcher
-        self.autoencoder = autoencoder
+        self.start = start
         self.settings = batcher.settings
         self.truth = classes_of(records)
         self.groups = np.array([record.group for record in records])
@@ -115,13 +116,13 @@ class _Runner:
     def _compile(self, network: Network) -> tuple[Any, Callable[[], None], Callable[[], np.ndarray]]:
         """A trainer, a function that puts it back to its start, and one that embeds every pair with it."""
         settings = self.settings.classifier.model_copy(update={"loss": network.loss, "sc": network.sc})
-        trainer = classifier_trainer(self.autoencoder, settings, self.settings.seed)
-        start = [variable.numpy() for variable in trainer.variables]
+        trainer = classifier_trainer(lambda: load_model(self.start), settings, self.settings.seed)
+        initial = [variable.numpy() for variable in trainer.variables]
         encoder = encoder_of(trainer.model)
         encode = compile_for_batches(lambda batch: encoder(inputs_of(encoder, batch)))
 
         def reset() -> None:
-            for variable, value in zip(trainer.variables, start, strict=True):
+            for variable, value in zip(trainer.variables, initial, strict=True):
                 variable.assign(value)
 
         def embed() -> np.ndarray:
@@ -144,7 +145,7 @@ class _Runner:
         watched = dataclasses.replace(task, validate=validate_and_watch) if name == FIRST else task
         progress = fit(trainer, watched, states, quiet=True)
         outputs = predict(trainer, self.batcher, test)
-        result = {head: predicted_classes(output).tolist() for head, output in outputs.items()}
+        result = {head: predicted_classes(outputs[head]).tolist() for head in self.truth}
         if trainer.settings.sc == "regression":
             result["sc_value"] = outputs["sc"][:, 0].tolist()
         if name == FIRST:

@@ -16,6 +16,7 @@ from mmdoc.labels import MI, SC, SCHEMES, Scheme
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9730d", "#6b7280"
 MAX_SOURCES = 9
+NO_AUTOENCODER = "The SigLIP encoder is pretrained, and has no autoencoder."
 STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -64,6 +65,8 @@ def _message(text: str) -> Figure:
 
 
 def _losses(findings: Findings) -> Figure:
+    if not findings.reconstruction:
+        return _message(NO_AUTOENCODER)
     figure, panels = _panels(2, 2, 3.2)
     validations = findings.history["validations"]
     kinds = (("image", "mean squared error", "mean image"), ("text", "nats a token", "unigram model"))
@@ -84,6 +87,8 @@ def _losses(findings: Findings) -> Figure:
 
 
 def _examples(findings: Findings) -> Figure:
+    if not findings.reconstruction:
+        return _message(NO_AUTOENCODER)
     examples = np.load(findings.autoencoder / "examples.npy")  # (2, pictures, size, size, 3)
     count = examples.shape[1]
     figure, panels = _panels(2 * count, count, min(3, 10 / count))

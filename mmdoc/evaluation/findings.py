@@ -5,11 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from mmdoc.checkpoint import FORMAT
 from mmdoc.config import Settings
 from mmdoc.evaluation.predictions import Predictions
 from mmdoc.files import read_json
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -32,4 +31,7 @@ class Findings:
 
     @cached_property
     def reconstruction(self) -> list[dict[str, Any]]:
+        """Empty for the SigLIP encoder, which has no autoencoder."""
+        if self.settings.model.encoder == "siglip":
+            return []
         return read_json(self.autoencoder / "reconstruction.json", FORMAT)["rows"]

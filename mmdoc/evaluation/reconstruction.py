@@ -7,6 +7,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from mmdoc.checkpoint import FORMAT
 from mmdoc.files import replacing, write_json
 from mmdoc.metrics import Bootstrap
 from mmdoc.models.autoencoder import decoder_of
@@ -14,15 +15,14 @@ from mmdoc.models.encoder import encoder_of
 from mmdoc.models.losses import squared_error, text_loss
 from mmdoc.records.schema import Record
 from mmdoc.training.autoencoder import training_pictures
-from mmdoc.training.batches import Batch, Batcher
+from mmdoc.training.batches import Batch, ThesisBatcher
 from mmdoc.training.trainer import collect, compile_for_batches, inputs_of
 from mmdoc.views import to_unit_range, view
 
-FORMAT = 1
 EXAMPLES = 6
 
 
-def measure_reconstruction(folder: Path, model: keras.Model, batcher: Batcher, records: Sequence[Record]) -> None:
+def measure_reconstruction(folder: Path, model: keras.Model, batcher: ThesisBatcher, records: Sequence[Record]) -> None:
     """Write `reconstruction.json`, by split and source, and `examples.npy`, a few pictures and their redrawings."""
     encoder, decoder, size = encoder_of(model), decoder_of(model), batcher.settings.autoencoder.batch_size
     training = [record for record in records if record.split == "train"]
@@ -106,7 +106,7 @@ def _unigram_costs(training: Sequence[Record], vocabulary_size: int) -> np.ndarr
     return np.concatenate([[0], -np.log(counts / counts.sum())])
 
 
-def _mean_image(batcher: Batcher, training: Sequence[Record]) -> np.ndarray:
+def _mean_image(batcher: ThesisBatcher, training: Sequence[Record]) -> np.ndarray:
     keys = training_pictures(training)
     size = batcher.settings.image.size
     total = np.zeros((size, size, 3))

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from mmdoc.evaluation.control_tables import confusion_table, control_tables, reconstruction_table
+from mmdoc.evaluation.control_tables import confusion_table, control_tables, reconstruction_tables
 from mmdoc.evaluation.data_tables import appendix_b_tables, chapter_4_tables
 from mmdoc.evaluation.figures import STYLE, Plot, plots
 from mmdoc.evaluation.findings import Findings
@@ -26,7 +26,7 @@ def write_report(folder: Path, findings: Findings) -> None:
     sections: dict[str, list] = {
         "Classifier": [*chapter_5_tables(predictions), *figures("figure-5.3")],
         "Controls": [*control_tables(predictions), *figures("confusion-mi", "confusion-sc")],
-        "Autoencoder": [*figures("figure-5.1", "figure-5.2"), reconstruction_table(findings.reconstruction)],
+        "Autoencoder": [*figures("figure-5.1", "figure-5.2"), *reconstruction_tables(findings.reconstruction)],
         "Data": [
             *chapter_4_tables(findings),
             *appendix_b_tables(findings),

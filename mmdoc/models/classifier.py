@@ -6,25 +6,39 @@ from keras import layers
 
 from mmdoc.config import ClassifierSettings
 from mmdoc.labels import MI, SC
+from mmdoc.models.encoder import encoder_of
 from mmdoc.models.initializers import uniform
 
 
-def build_classifier(encoder: keras.Model, settings: ClassifierSettings) -> keras.Model:
-    """Returns `mi`, logits (B, 8), and `sc`, logits (B, 5) or as regression a value (B, 1) in [-1, 1]."""
-    encoder.trainable = settings.fine_tune
-    hidden = encoder.output  # (B, E)
+def build_classifier(base: keras.Model, settings: ClassifierSettings) -> keras.Model:
+    """Heads on the encoder within `base`. Where `base` is a classifier, its heads are kept.
+
+    Returns `mi`, logits (B, 8), and `sc`, logits (B, 5) or as regression a value (B, 1) in [-1, 1]. On the
+    relation network it also returns logits for `describes` (B, 1), `type` and `evidence`.
+    """
+    if not settings.fine_tune:
+        encoder_of(base).trainable = False
+    existing = {layer.name: layer for layer in base.layers}
+    if "describes" in existing:  # on a few new pairs, weight decay would only wear away what the model knows
+        for weight in base.weights:
+            weight.regularizer = None
+    hidden = existing["article"].output  # (B, E)
     if settings.hidden_units:
         hidden = layers.Dense(settings.hidden_units, "relu", kernel_initializer=uniform())(hidden)
         hidden = layers.Dropout(settings.dropout)(hidden)
 
-    # Logits are linear: behind a ReLU, negative ones would get no gradient.
-    mi = layers.Dense(len(MI), kernel_initializer=uniform(), name="mi")(hidden)
-    if settings.sc == "multiclass":
-        sc = layers.Dense(len(SC), kernel_initializer=uniform(), name="sc")(hidden)
-    else:
-        sc = layers.Dense(1, "sigmoid", kernel_initializer=uniform(), name="sc")(hidden)
-        sc = layers.Rescaling(2.0, offset=-1.0)(sc)
-    return keras.Model(encoder.input, {"mi": mi, "sc": sc}, name="classifier")
+    def head(name: str, units: int) -> keras.KerasTensor:
+        if name in existing and existing[name].units == units:
+            return existing[name].output
+        # Logits are linear: behind a ReLU, negative ones would get no gradient.
+        return layers.Dense(units, kernel_initializer=uniform(), name=name)(hidden)
+
+    outputs = {"mi": head("mi", len(MI)), "sc": head("sc", len(SC) if settings.sc == "multiclass" else 1)}
+    if settings.sc == "regression":
+        outputs["sc"] = layers.Rescaling(2.0, offset=-1.0)(layers.Activation("sigmoid")(outputs["sc"]))
+    if "evidence" in existing:
+        outputs |= {"describes": head("describes", 1), **{name: existing[name].output for name in ("type", "evidence")}}
+    return keras.Model(base.input, outputs, name="classifier")
 
 
 def predicted_classes(output: np.ndarray) -> np.ndarray:

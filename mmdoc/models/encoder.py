@@ -25,7 +25,7 @@ def build_encoder(settings: Settings, word_vectors: np.ndarray, features: np.nda
 
     if settings.image.trainable:
         picture = keras.Input((settings.image.size, settings.image.size, 3), name="image")
-        image = layers.Dropout(min(dropout, 0.2))(build_backbone(settings.image)(picture))
+        image = layers.Dropout(min(dropout, 0.2), name="after_backbone")(build_backbone(settings.image)(picture))
     else:
         picture = keras.Input((feature_width(settings.image),), name="image_features")
         image = picture if features is None else _standardizer(features)(picture)
@@ -62,3 +62,10 @@ def _standardizer(features: np.ndarray) -> keras.Layer:
 def encoder_of(model: keras.Model) -> keras.Model:
     """The encoder within an autoencoder or a classifier. It shares their weights."""
     return keras.Model(model.input, model.get_layer("article").output, name="encoder")
+
+
+def after_backbone(model: keras.Model) -> keras.Model:
+    """`model` without the backbone that it may hold. Takes `[image features, tokens]`."""
+    frozen = "image_features" in model.input
+    features = model.input["image_features"] if frozen else model.get_layer("after_backbone").input
+    return keras.Model([features, model.input["tokens"]], model.output)

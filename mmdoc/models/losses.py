@@ -35,3 +35,13 @@ def distance_aware_loss(classes: Any, logits: Any, scheme: Scheme, anchor: float
     """
     distances = ops.take(ops.array(scheme.distances, logits.dtype), classes, axis=0)  # (B, classes)
     return ops.sum(ops.softmax(logits) * distances, axis=1) + anchor * cross_entropy(classes, logits)
+
+
+def describes_loss(target: Any, logit: Any) -> Any:
+    """Binary cross-entropy of a logit (B, 1) against a share (B)."""
+    return ops.softplus(logit[:, 0]) - target * logit[:, 0]
+
+
+def evidence_loss(shares: Any, logits: Any) -> Any:
+    """Cross-entropy against each sentence's share (B, S) of the evidence."""
+    return -ops.sum(shares * ops.log_softmax(logits, axis=1), axis=1)

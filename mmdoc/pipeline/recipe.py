@@ -12,7 +12,7 @@ from mmdoc.files import read_json, write_json
 
 FORMAT = 1
 SAMPLE = Path(__file__).parents[1] / "sample"
-_PATH_SETTINGS = ("image.weights", "text.varcon")
+_PATH_SETTINGS = ("image.weights", "text.varcon", "relation.start")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Recipe:
     ) -> "Recipe":
         """Replace what is given and keep the rest. Another preset starts from its own settings."""
         kept = self.changes if preset in (None, self.preset) else {}
-        given = {key: _absolute(value) if key in _PATH_SETTINGS else value for key, value in changes.items()}
+        paths = [key for key in _PATH_SETTINGS if changes.get(key) not in (None, "shipped")]
+        given = {**changes, **{key: _absolute(changes[key]) for key in paths}}
         return Recipe(
             [_absolute(path) for path in corpora] or self.corpora,
             [_absolute(path) for path in labels] or self.labels,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import filelock
 
+from mmdoc.checkpoint import find_classifier, load_settings
 from mmdoc.errors import MmdocError
 from mmdoc.files import file_digest
 from mmdoc.pipeline import STAGES
@@ -76,10 +77,12 @@ class Pipeline:
             import_tensorflow()
             from mmdoc.records.pictures import write_pictures
 
-            failures = write_pictures(folder, sources, self.settings.image.stored_size)
+            failures = write_pictures(folder, sources, self.settings)
             return {key: [error.kind, error.detail] for key, error in failures.items()}
 
-        return run_stage(self.data / "pictures", [sorted(sources), self.using("image.stored_size")], build)
+        return run_stage(
+            self.data / "pictures", [sorted(sources), self.using("image.stored_size", "model.encoder")], build
+        )
 
     @cached_property
     def corpus(self) -> Output:
@@ -140,13 +143,38 @@ class Pipeline:
         import_tensorflow()
         from mmdoc.pipeline.training import TrainingData
 
-        features = None if self.settings.image.trainable else self.features.folder
+        if self.settings.model.encoder == "siglip":
+            features: Path | None = self.data / "siglip"  # keyed by content, so it is never out of date
+        else:
+            features = None if self.settings.image.trainable else self.features.folder
         return TrainingData.load(
             self.settings, self.tfrecords.folder, self.pictures.folder, features, self.vocabulary.folder
         )
 
     @cached_property
+    def relation_encoder(self) -> Output:
+        def build(folder: Path) -> None:
+            import_tensorflow()
+            from mmdoc.pipeline.training import start_relation_encoder
+
+            start_relation_encoder(folder, self.training_data)
+
+        if self.settings.relation.start:
+            folder = find_classifier(self.settings.relation.start)
+            if load_settings(folder).model.encoder != "siglip":
+                raise MmdocError(f"relation.start needs a model with the SigLIP encoder, and {folder} is none")
+            if folder.resolve().is_relative_to(self.checkpoints.resolve()):
+                raise MmdocError(f"the new model would take the place of {folder}; choose another output folder")
+            return Output(folder, file_digest(folder / "model.keras"), {})
+        inputs = [self.corpus.result["pretraining"], self.using("seed", "image.weights", "relation")]
+        return run_stage(self.checkpoints / "encoder", inputs, build)
+
+    @cached_property
     def autoencoder(self) -> Output:
+        """What classifiers start from. SigLIP is pretrained already, and needs no autoencoder."""
+        if self.settings.model.encoder == "siglip":
+            return self.relation_encoder
+
         def build(folder: Path) -> None:
             import_tensorflow()
             from mmdoc.pipeline.training import train_autoencoder

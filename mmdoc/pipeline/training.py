@@ -3,37 +3,50 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import keras
 import numpy as np
 
 from mmdoc.config import Settings
 from mmdoc.evaluation.reconstruction import measure_reconstruction
+from mmdoc.files import fingerprint
+from mmdoc.models.relation import build_relation_encoder
 from mmdoc.progress import say
 from mmdoc.records.pictures import Pictures
 from mmdoc.records.schema import Record, decode_record
 from mmdoc.records.shards import Shards
 from mmdoc.text.vocabulary import Vocabulary
 from mmdoc.training.autoencoder import autoencoder_task, autoencoder_trainer
-from mmdoc.training.batches import Batcher
-from mmdoc.training.checkpoint import save_model, save_settings
+from mmdoc.training.batches import ThesisBatcher
+from mmdoc.training.checkpoint import load_model, save_history, save_model, save_settings
 from mmdoc.training.classifier import classifier_task, classifier_trainer
 from mmdoc.training.features import read_features
-from mmdoc.training.loop import fit
+from mmdoc.training.loop import Task, fit
+from mmdoc.training.relation import BANK_SIZE, RelationBatcher
+from mmdoc.training.trainer import Trainer
 
 
 @dataclass(frozen=True)
 class TrainingData:
     records: Sequence[Record]
-    batcher: Batcher
-    vocabulary: Vocabulary
+    batcher: Any  # of the kind that the encoder needs
+    vocabulary: Vocabulary | None
 
     @classmethod
     def load(
         cls, settings: Settings, records: Path, pictures: Path, features: Path | None, vocabulary: Path
     ) -> "TrainingData":
-        stored = Pictures(pictures)
-        batcher = Batcher(settings, stored, read_features(features, stored) if features else None)
-        decoded = [decode_record(data) for data in Shards(records)]
+        stored, decoded = Pictures(pictures), [decode_record(data) for data in Shards(records)]
+        if features and settings.model.encoder == "siglip":
+            # Without an autoencoder, unlabelled pairs only fill the bank.
+            training = sorted(
+                (r for r in decoded if r.split == "train"), key=lambda r: fingerprint(r.picture, r.tokens)
+            )
+            drawn = {record.id for record in training[:BANK_SIZE]}
+            decoded = [record for record in decoded if record.label or record.id in drawn]
+            return cls(decoded, RelationBatcher.load(settings, features, decoded, stored.__getitem__), None)
+        batcher = ThesisBatcher(settings, stored, read_features(features, stored) if features else None)
         return cls(decoded, batcher, Vocabulary.load(vocabulary / "vocabulary.txt"))
 
     @property
@@ -44,16 +57,27 @@ class TrainingData:
 def train_autoencoder(folder: Path, data: TrainingData, word_vectors: Path) -> None:
     save_settings(folder, data.batcher.settings, data.vocabulary)
     trainer = autoencoder_trainer(data.batcher, data.records, np.load(word_vectors / "vectors.npy"))
-    progress = fit(trainer, autoencoder_task(trainer, data.batcher, data.records), folder)
-    save_model(folder, trainer.model, progress)
-    say(f"autoencoder: saved the weights of step {progress.best_step} in {folder}")
+    _train(folder, trainer, autoencoder_task(trainer, data.batcher, data.records))
     measure_reconstruction(folder, trainer.model, data.batcher, data.records)
 
 
-def train_classifier(folder: Path, data: TrainingData, autoencoder: Path) -> None:
+def start_relation_encoder(folder: Path, data: TrainingData) -> None:
+    """An untrained relation network, with a bank from the training split."""
+    settings = data.batcher.settings
+    keras.utils.set_random_seed(settings.seed)
+    bank = data.batcher.bank([record for record in data.records if record.split == "train"])
+    save_model(folder, build_relation_encoder(bank, settings.relation))
+
+
+def train_classifier(folder: Path, data: TrainingData, start: Path) -> None:
     settings = data.batcher.settings
     save_settings(folder, settings, data.vocabulary)
-    trainer = classifier_trainer(autoencoder, settings.classifier, settings.seed)
-    progress = fit(trainer, classifier_task("classifier", trainer, data.batcher, data.labelled), folder)
-    save_model(folder, trainer.model, progress)
-    say(f"classifier: saved the weights of step {progress.best_step} in {folder}")
+    trainer = classifier_trainer(lambda: load_model(start), settings.classifier, settings.seed)
+    _train(folder, trainer, classifier_task("classifier", trainer, data.batcher, data.labelled))
+
+
+def _train(folder: Path, trainer: Trainer, task: Task) -> None:
+    progress = fit(trainer, task, folder)
+    save_history(folder, progress)
+    save_model(folder, trainer.model)
+    say(f"{task.name}: saved the weights of step {progress.best_step} in {folder}")

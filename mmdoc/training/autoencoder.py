@@ -11,7 +11,7 @@ from mmdoc.config import AutoencoderSettings
 from mmdoc.models.autoencoder import build_autoencoder
 from mmdoc.models.losses import squared_error, text_loss
 from mmdoc.records.schema import Record
-from mmdoc.training.batches import Batcher
+from mmdoc.training.batches import ThesisBatcher
 from mmdoc.training.loop import Task
 from mmdoc.training.sampling import Sampler
 from mmdoc.training.schedule import Schedule
@@ -21,7 +21,7 @@ from mmdoc.training.trainer import Term, Trainer, collect
 WORD_SCALE = 0.35  # the root mean square of a word vector's entries at the start
 
 
-def autoencoder_trainer(batcher: Batcher, records: Sequence[Record], word_vectors: np.ndarray) -> Trainer:
+def autoencoder_trainer(batcher: ThesisBatcher, records: Sequence[Record], word_vectors: np.ndarray) -> Trainer:
     settings, strategy = batcher.settings, default_strategy()
     # word2vec's vectors share one large direction, which would make every cosine of the text decoder alike.
     word_vectors = word_vectors - word_vectors.mean(axis=0)
@@ -51,7 +51,7 @@ def autoencoder_objective(settings: AutoencoderSettings) -> dict[str, Term]:
     }
 
 
-def autoencoder_task(trainer: Trainer, batcher: Batcher, records: Sequence[Record]) -> Task:
+def autoencoder_task(trainer: Trainer, batcher: ThesisBatcher, records: Sequence[Record]) -> Task:
     settings = batcher.settings.autoencoder
     training = [record for record in records if record.split == "train"]
     validation = [record for record in records if record.split == "validation"]

@@ -1,5 +1,6 @@
 """Turning records into the arrays that models take."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ from mmdoc.training.features import view_seed
 from mmdoc.views import to_unit_range, view
 
 Batch = dict[str, np.ndarray]
+# How many leading axes of an array differ from batch to batch, where it is more than the first.
+VARYING_AXES = {"tokens": 3, "sentences": 2, "lengths": 2, "evidence": 2}
+UNKNOWN = -1  # a target that a pair does not have
 
 
 def pad_tokens(texts: Sequence[Sequence[Sequence[int]]]) -> np.ndarray:
@@ -27,16 +31,28 @@ def pad_tokens(texts: Sequence[Sequence[Sequence[int]]]) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Batcher:
+class Batcher(ABC):
     settings: Settings
-    pictures: Mapping[str, Image.Image]
-    features: Mapping[str, np.ndarray] | None  # None while the backbone trains
 
+    @abstractmethod
     def batch(self, records: Sequence[Record], *, redraw: bool, step: int | None = None) -> Batch:
         """With `redraw`, an autoencoder's batch, and else a classifier's. With a `step`, augmented.
 
         The same records and step always give the same batch, which is what lets a run resume.
         """
+
+    def one_pass(self, records: Sequence[Record], size: int, *, redraw: bool) -> Iterator[Batch]:
+        """Every record exactly once, in order, with a smaller last batch if need be."""
+        parts = (records[start : start + size] for start in range(0, len(records), size))
+        return map_ahead(lambda part: self.batch(part, redraw=redraw), parts, 2)
+
+
+@dataclass(frozen=True)
+class ThesisBatcher(Batcher):
+    pictures: Mapping[str, Image.Image]
+    features: Mapping[str, np.ndarray] | None  # None while the backbone trains
+
+    def batch(self, records: Sequence[Record], *, redraw: bool, step: int | None = None) -> Batch:
         batch = {"tokens": pad_tokens([record.tokens for record in records])}
         seeds: list[tuple[int, ...] | None]
         if self.features is None:
@@ -60,15 +76,10 @@ class Batcher:
             batch |= classes_of(records)
         return batch
 
-    def one_pass(self, records: Sequence[Record], size: int, *, redraw: bool) -> Iterator[Batch]:
-        """Every record exactly once, in order, with a smaller last batch if need be."""
-        parts = (records[start : start + size] for start in range(0, len(records), size))
-        return map_ahead(lambda part: self.batch(part, redraw=redraw), parts, 2)
-
 
 def classes_of(records: Sequence[Record]) -> dict[str, np.ndarray]:
-    """The class numbers under each scheme; -1 for a record without a label."""
+    """The class numbers under each scheme."""
     return {
-        scheme.name: np.array([record.label.index(scheme) if record.label else -1 for record in records], "int32")
+        scheme.name: np.array([record.label.index(scheme) if record.label else UNKNOWN for record in records], "int32")
         for scheme in SCHEMES
     }

@@ -5,24 +5,29 @@ from pathlib import Path
 
 import keras
 
-import mmdoc.models  # noqa: F401 - registers the layers
+from mmdoc.checkpoint import FORMAT
 from mmdoc.config import Settings
 from mmdoc.errors import MmdocError
-from mmdoc.files import read_json, replacing, write_json
+from mmdoc.files import replacing, write_json
+from mmdoc.models.export import export_litert
 from mmdoc.text.vocabulary import Vocabulary
 from mmdoc.training.state import Progress
 
-FORMAT = 1
 
-
-def save_settings(folder: Path, settings: Settings, vocabulary: Vocabulary) -> None:
+def save_settings(folder: Path, settings: Settings, vocabulary: Vocabulary | None) -> None:
     write_json(folder / "settings.json", settings.model_dump(), FORMAT)
-    vocabulary.save(folder / "vocabulary.txt")
+    if vocabulary:
+        vocabulary.save(folder / "vocabulary.txt")
 
 
-def save_model(folder: Path, model: keras.Model, progress: Progress) -> None:
+def save_model(folder: Path, model: keras.Model) -> None:
+    if "describes" in model.output:  # a classifier on the relation network, which is served without TensorFlow
+        export_litert(model, folder / "model.tflite", int8=False)
     with replacing(folder / "model.keras") as temporary:
         model.save(temporary)
+
+
+def save_history(folder: Path, progress: Progress) -> None:
     history = {
         "best_step": progress.best_step,
         "validations": progress.validations,
@@ -37,7 +42,3 @@ def load_model(folder: Path) -> keras.Model:
         return keras.saving.load_model(path, compile=False, safe_mode=True)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise MmdocError(f"{path} is missing or damaged; delete it and train again") from error
-
-
-def load_settings(folder: Path) -> Settings:
-    return Settings.model_validate(read_json(folder / "settings.json", FORMAT))

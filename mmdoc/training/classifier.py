@@ -1,7 +1,7 @@
 """Training the classifier (thesis 5.2)."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import keras
@@ -12,43 +12,58 @@ from mmdoc.config import ClassifierSettings
 from mmdoc.labels import SC, SCHEMES, Scheme
 from mmdoc.metrics import confusion, macro_f1
 from mmdoc.models.classifier import build_classifier, predicted_classes
-from mmdoc.models.encoder import encoder_of
-from mmdoc.models.losses import cross_entropy, distance_aware_loss, squared_error
+from mmdoc.models.losses import cross_entropy, describes_loss, distance_aware_loss, evidence_loss, squared_error
 from mmdoc.records.schema import Record
 from mmdoc.splits import assign_folds
-from mmdoc.training.batches import Batcher, classes_of
-from mmdoc.training.checkpoint import load_model
+from mmdoc.training.batches import UNKNOWN, Batch, Batcher, classes_of
 from mmdoc.training.loop import Task
 from mmdoc.training.sampling import Sampler
 from mmdoc.training.schedule import Schedule
 from mmdoc.training.strategy import default_strategy
 from mmdoc.training.trainer import Term, Trainer, collect
 
+HEAD_WEIGHTS = {"describes": 4.0, "evidence": 0.5}  # the others have weight 1
 VALIDATION_FOLDS = 8  # an eighth of the training pairs choose the step whose weights are kept
 
 
-def classifier_objective(settings: ClassifierSettings) -> dict[str, Term]:
-    def term(scheme: Scheme) -> Term:
-        def per_pair(batch: Any, outputs: Any) -> Any:
-            classes, output = batch[scheme.name], outputs[scheme.name]
-            if scheme is SC and settings.sc == "regression":
-                return squared_error(ops.take(ops.array(SC.values), classes[:, None]), output)
-            if settings.loss == "distance_aware":
-                return distance_aware_loss(classes, output, scheme, settings.distance_anchor)
-            return cross_entropy(classes, output)
+def classifier_objective(settings: ClassifierSettings, heads: Iterable[str] = ("mi", "sc")) -> dict[str, Term]:
+    """A term for each head, over the pairs that have its target."""
 
-        return Term(per_pair)
+    def label_loss(scheme: Scheme, classes: Any, output: Any) -> Any:
+        if scheme is SC and settings.sc == "regression":
+            return squared_error(ops.take(ops.array(SC.values), classes[:, None]), output)
+        if settings.loss == "distance_aware":
+            return distance_aware_loss(classes, output, scheme, settings.distance_anchor)
+        return cross_entropy(classes, output)
 
-    return {scheme.name: term(scheme) for scheme in SCHEMES}
+    losses: dict[str, Callable[[Any, Any], Any]] = {
+        **{scheme.name: functools.partial(label_loss, scheme) for scheme in SCHEMES},
+        "describes": describes_loss,
+        "type": cross_entropy,
+        "evidence": evidence_loss,
+    }
+
+    def term(head: str) -> Term:
+        def known(batch: Any) -> Any:
+            target = batch[head]
+            return ops.cast((target if len(target.shape) == 1 else target[:, 0]) != UNKNOWN, "float32")
+
+        return Term(
+            lambda batch, outputs: known(batch) * losses[head](ops.maximum(batch[head], 0), outputs[head]),
+            HEAD_WEIGHTS.get(head, 1.0),
+            known,
+        )
+
+    return {head: term(head) for head in heads}
 
 
-def classifier_trainer(autoencoder: Path, settings: ClassifierSettings, seed: int) -> Trainer:
-    """New heads on the encoder of a saved autoencoder."""
+def classifier_trainer(base: Callable[[], keras.Model], settings: ClassifierSettings, seed: int) -> Trainer:
+    """`base` builds or loads the model that holds the encoder."""
     strategy = default_strategy()
     keras.utils.set_random_seed(seed)
     with strategy.scope():
-        model = build_classifier(encoder_of(load_model(autoencoder)), settings)
-    return Trainer(strategy, model, classifier_objective(settings), settings)
+        model = build_classifier(base(), settings)
+    return Trainer(strategy, model, classifier_objective(settings, model.output), settings)
 
 
 def folds_of(records: Sequence[Record], count: int, seed: int) -> np.ndarray:
@@ -59,8 +74,15 @@ def folds_of(records: Sequence[Record], count: int, seed: int) -> np.ndarray:
 
 
 def predict(trainer: Trainer, batcher: Batcher, records: Sequence[Record]) -> dict[str, np.ndarray]:
-    """Each head's output for each record."""
-    return collect(trainer.predict, batcher.one_pass(records, 2 * trainer.settings.batch_size, redraw=False))
+    """Each head's output for each record; for `evidence`, the number of the best part."""
+
+    def outputs(batch: Batch) -> dict[str, Any]:
+        found = dict(trainer.predict(batch))
+        if "evidence" in found:  # its width differs from batch to batch
+            found["evidence"] = np.argmax(found["evidence"], axis=1)
+        return found
+
+    return collect(outputs, batcher.one_pass(records, 2 * trainer.settings.batch_size, redraw=False))
 
 
 def confusions(trainer: Trainer, batcher: Batcher, records: Sequence[Record]) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
 """The order of the training pairs, as a function of the seed and the step alone."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,15 +9,19 @@ import numpy as np
 class Sampler:
     """Draws sources in proportion to `size ** (1 - balance)`: 0 keeps their sizes, 1 makes them equal.
 
-    Within a source, no pair comes again before all the others have come.
+    `balance` may also give each source's weight. Within a source, no pair comes again before all the others have come.
     """
 
-    def __init__(self, sources: Sequence[str], batch_size: int, seed: int, balance: float = 0.0) -> None:
+    def __init__(
+        self, sources: Sequence[str], batch_size: int, seed: int, balance: float | Mapping[str, float] = 0.0
+    ) -> None:
         self.batch_size = batch_size
         self.seed = seed
-        _, numbers, sizes = np.unique(np.array(sources), return_inverse=True, return_counts=True)
+        names, numbers, sizes = np.unique(np.array(sources), return_inverse=True, return_counts=True)
         self.members = [np.flatnonzero(numbers == source) for source in range(len(sizes))]
-        weights = sizes ** (1.0 - balance)
+        weights = (
+            np.array([balance[name] for name in names]) if isinstance(balance, Mapping) else sizes ** (1.0 - balance)
+        )
         self.quotas = np.maximum(1, np.rint(weights / weights.sum() * len(sources))).astype(int)
         self.epoch = functools.lru_cache(2)(self._epoch)
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from mmdoc.config import TrainingSettings
 from mmdoc.errors import MmdocError
-from mmdoc.training.batches import Batch
+from mmdoc.training.batches import VARYING_AXES, Batch
 
 
 class Term(NamedTuple):
@@ -17,7 +17,7 @@ class Term(NamedTuple):
 
     per_pair: Callable[[Any, Any], Any]
     weight: float = 1.0
-    units: Callable[[Any], Any] = lambda batch: keras.ops.ones(keras.ops.shape(batch["tokens"])[:1])
+    units: Callable[[Any], Any] = lambda batch: keras.ops.ones(keras.ops.shape(next(iter(batch.values())))[:1])
 
 
 def compile_for_batches(function: Callable[[Any], Any]) -> Callable[[Batch], Any]:
@@ -27,11 +27,10 @@ def compile_for_batches(function: Callable[[Any], Any]) -> Callable[[Batch], Any
     def call(batch: Batch) -> Any:
         names = tuple(sorted(batch))
         if names not in traces:
+            open_axes = {name: VARYING_AXES.get(name, 1) for name in names}
             specs = {
-                name: tf.TensorSpec(
-                    (None,) * values.ndim if name == "tokens" else (None, *values.shape[1:]), values.dtype
-                )
-                for name, values in batch.items()
+                name: tf.TensorSpec((None,) * count + batch[name].shape[count:], batch[name].dtype)
+                for name, count in open_axes.items()
             }
             traces[names] = tf.function(function, input_signature=[specs], autograph=False)
         return traces[names](batch)
@@ -102,7 +101,7 @@ class Trainer:
             outputs = self.model(inputs_of(self.model, share), training=True)
             # Divided by the whole batch's units, so that the replicas' losses add up to the batch's mean.
             losses = {
-                name: tf.reduce_sum(term.per_pair(share, outputs)) / tf.reduce_sum(term.units(batch))
+                name: tf.reduce_sum(term.per_pair(share, outputs)) / tf.maximum(tf.reduce_sum(term.units(batch)), 1)
                 for name, term in self.objective.items()
             }
             total = sum(term.weight * losses[name] for name, term in self.objective.items())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mmdoc.config import preset
 from mmdoc.models.backbones import build_backbone
-from mmdoc.training.batches import Batcher
+from mmdoc.training.batches import ThesisBatcher
 from mmdoc.training.features import read_features, write_features
 from mmdoc.training.sampling import Sampler
 from mmdoc.training.schedule import Schedule
@@ -53,7 +53,7 @@ def test_cached_features_belong_to_the_view_that_is_redrawn(tmp_path):
     settings = tiny.settings({"image.views": 3})
     pictures = tiny.batcher(settings).pictures
     write_features(tmp_path, pictures, settings)
-    batcher = Batcher(settings, pictures, read_features(tmp_path, pictures))
+    batcher = ThesisBatcher(settings, pictures, read_features(tmp_path, pictures))
     plain, varied = (batcher.batch(tiny.records(8), redraw=True, step=step) for step in (None, 5))
     assert (plain["image"] != varied["image"]).any()
     for batch in (plain, varied):

@@ -1,0 +1,1 @@
+"""Scoring users' pairs with a trained model."""

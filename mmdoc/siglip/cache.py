@@ -1,0 +1,61 @@
+"""The user's cache of what scoring needs from SigLIP: the tokeniser, and the towers converted for LiteRT."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from mmdoc.errors import MmdocError
+from mmdoc.files import fingerprint, replacing
+from mmdoc.progress import say
+from mmdoc.siglip import PICTURE_MERGES, SIGLIP, TEXT_MERGES
+
+FORMAT = 1
+
+
+class Cache:
+    """`source` is a folder with SigLIP's files; without one they come from the hub."""
+
+    def __init__(self, source: str | Path = "") -> None:
+        self.source = source or os.environ.get("MMDOC_SIGLIP", "")
+        origin: object = SIGLIP.revision
+        if self.source:
+            weights = self.weights().resolve()
+            origin = (str(weights), weights.stat().st_size, weights.stat().st_mtime_ns)
+        self.name = fingerprint(FORMAT, origin, PICTURE_MERGES, TEXT_MERGES)
+        root = os.environ.get("MMDOC_CACHE") or platformdirs.user_cache_dir("mmdoc")
+        self.folder = Path(root).expanduser() / f"siglip-{self.name}"
+
+    def weights(self) -> Path:
+        return SIGLIP.file("model.safetensors", self.source)
+
+    def tokenizer(self) -> Path:
+        path = self.folder / "spiece.model"
+        if not path.exists():
+            with replacing(path) as temporary:
+                shutil.copyfile(SIGLIP.file(path.name, self.source), temporary)
+        return path
+
+    def tower(self, kind: str) -> Path:
+        path = self.folder / f"{kind}.tflite"
+        if not path.exists():
+            import filelock
+
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(self.folder / ".lock"):
+                if not path.exists():  # another run may have made it meanwhile
+                    self._convert(kind, path)
+        return path
+
+    def _convert(self, kind: str, path: Path) -> None:
+        """In a process of its own, which takes TensorFlow and its memory with it when it ends."""
+        say(f"First use: preparing SigLIP's {kind} tower in {self.folder}")
+        command = [sys.executable, "-m", "mmdoc.siglip.conversion", kind, str(self.weights()), str(path)]
+        result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        if result.returncode:
+            last = result.stderr.strip().rpartition("\n")[2][:300]
+            cause = "it was killed, most likely for lack of memory" if result.returncode < 0 else last
+            raise MmdocError(f"could not convert SigLIP: {cause}")

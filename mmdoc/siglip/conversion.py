@@ -1,0 +1,29 @@
+"""The towers as they are served. Run as a program, it converts one for LiteRT: picture|text WEIGHTS TARGET."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from mmdoc.errors import MmdocError
+from mmdoc.quiet import import_tensorflow
+from mmdoc.siglip import IMAGE_SIZE, PICTURE_MERGES, TEXT_LENGTH, TEXT_MERGES
+
+
+def build_tower(kind: str, weights: Path) -> Any:
+    import_tensorflow()
+    from mmdoc.models.towers import picture_tower, text_tower
+
+    if kind == "picture":
+        return picture_tower(weights, IMAGE_SIZE, PICTURE_MERGES)
+    return text_tower(weights, TEXT_LENGTH, TEXT_MERGES)
+
+
+if __name__ == "__main__":
+    kind, weights, target = sys.argv[1:]
+    try:
+        tower = build_tower(kind, Path(weights))
+        from mmdoc.models.export import export_litert
+
+        export_litert(tower, Path(target), int8=True)
+    except (MmdocError, OSError) as error:
+        sys.exit(str(error))

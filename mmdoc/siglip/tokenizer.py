@@ -1,0 +1,35 @@
+"""Sentences as SigLIP's token ids."""
+
+import math
+import string
+from pathlib import Path
+
+import sentencepiece
+
+from mmdoc.siglip import TEXT_LENGTH
+
+Ids = tuple[int, ...]
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+class Tokenizer:
+    def __init__(self, model: Path) -> None:
+        self.pieces = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
+
+    def __call__(self, sentence: str) -> list[Ids]:
+        """The sentence's ids, without padding. One that is too long comes in even parts, cut between words."""
+        ids = self.pieces.encode(" ".join(sentence.lower().translate(_NO_PUNCTUATION).split()))
+        room = TEXT_LENGTH - 1  # the end token must fit
+        parts, start = [], 0
+        while len(ids) - start > room:
+            left = len(ids) - start
+            ideal = start + math.ceil(left / math.ceil(left / room))
+            words = (end for end in range(ideal, start, -1) if self.pieces.id_to_piece(ids[end]).startswith("\u2581"))
+            end = next(words, ideal)
+            parts.append(tuple(ids[start:end]))
+            start = end
+        return [*parts, tuple(ids[start:])]
+
+    def padded(self, ids: Ids) -> Ids:
+        """The end token is also the padding."""
+        return ids + (self.pieces.eos_id(),) * (TEXT_LENGTH - len(ids))
