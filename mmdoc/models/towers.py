@@ -1,7 +1,5 @@
 """SigLIP's picture and text towers as Keras models, filled from the published safetensors file."""
 
-import functools
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,38 +9,38 @@ import safetensors
 from keras import layers, ops
 
 from mmdoc.errors import MmdocError
-from mmdoc.models.transformer import AddLearned, Attention, MergeTokens
+from mmdoc.models.transformer import AddLearned, Attention
 
 HEAD_WIDTH = 64
 
 
-def picture_tower(weights: Path, size: int, merges: Sequence[int] = ()) -> keras.Model:
-    """`pixels` (B, size, size, 3) in [-1, 1] to unit vectors. Block i merges `merges[i]` tokens."""
+def picture_tower(weights: Path, size: int) -> keras.Model:
+    """`pixels` (B, size, size, 3) in [-1, 1] to unit vectors."""
     tower = _Builder(weights, "vision_model")
     kernel = tower.tensor("embeddings.patch_embedding.weight").transpose(2, 3, 1, 0)
     patch, width = kernel.shape[0], kernel.shape[-1]
     pixels = keras.Input((size, size, 3), name="pixels")
     patches = layers.Conv2D(width, patch, strides=patch)
     tokens = _filled(patches, pixels, kernel, tower.tensor("embeddings.patch_embedding.bias"))
-    tokens, sizes = tower.blocks(layers.Reshape((-1, width))(tokens), merges, read_last=False)
+    tokens = tower.blocks(layers.Reshape((-1, width))(tokens), only_last=False)
     tokens = tower.norm("post_layernorm", tokens)
 
     # One learned query attends to all the tokens.
     probe = _filled(AddLearned(), ops.zeros_like(tokens[:, :1]), tower.tensor("head.probe")[0])
     kernels, biases = (np.split(tower.tensor(f"head.attention.in_proj_{part}"), 3) for part in ("weight", "bias"))
     projected = map(_dense, (probe, tokens, tokens), kernels, biases)
-    pooled = tower.dense("head.attention.out_proj", Attention(width // HEAD_WIDTH)(*projected, sizes))
+    pooled = tower.dense("head.attention.out_proj", Attention(width // HEAD_WIDTH)(*projected))
     pooled += tower.perceptron("head.mlp", tower.norm("head.layernorm", pooled))
     return keras.Model(pixels, layers.UnitNormalization()(pooled[:, 0]), name="picture_tower")
 
 
-def text_tower(weights: Path, length: int, merges: Sequence[int] = ()) -> keras.Model:
+def text_tower(weights: Path, length: int) -> keras.Model:
     """`ids` (B, length), padded, to unit vectors. Padding takes part: SigLIP was trained without a mask."""
     tower = _Builder(weights, "text_model")
     table = tower.tensor("embeddings.token_embedding.weight")
     ids = keras.Input((length,), dtype="int32", name="ids")
     tokens = _filled(layers.Embedding(*table.shape, embeddings_initializer="zeros"), ids, table)
-    last, _ = tower.blocks(tokens, merges, read_last=True)
+    last = tower.blocks(tokens, only_last=True)
     pooled = tower.dense("head", tower.norm("final_layer_norm", last))
     return keras.Model(ids, layers.UnitNormalization()(pooled[:, 0]), name="text_tower")
 
@@ -71,26 +69,20 @@ class _Builder:
     def perceptron(self, name: str, values: Any) -> Any:
         return self.dense(f"{name}.fc2", ops.gelu(self.dense(f"{name}.fc1", values), approximate=True))
 
-    def blocks(self, tokens: Any, merges: Sequence[int], *, read_last: bool) -> tuple[Any, Any]:
-        """The transformer. With `read_last` only the last token comes out, and it is never merged."""
+    def blocks(self, tokens: Any, *, only_last: bool) -> Any:
+        """The transformer. With `only_last`, the last block works out the last token alone."""
         heads = tokens.shape[-1] // HEAD_WIDTH
         tokens = _filled(AddLearned(), tokens, self.tensor("embeddings.position_embedding.weight"))
-        sizes = ops.ones_like(tokens[:, :, :1])  # (B, tokens, 1): how many tokens each one holds
         for number in range(self.depth):
             block = f"encoder.layers.{number}"
-            project = functools.partial(self._project, block)
             normed = asking = self.norm(f"{block}.layer_norm1", tokens)
-            if read_last and number == self.depth - 1:
+            if only_last and number == self.depth - 1:
                 tokens, asking = tokens[:, -1:], normed[:, -1:]
-            keys = project("k", normed)
-            tokens += project("out", Attention(heads)(project("q", asking), keys, project("v", normed), sizes))
-            if number < len(merges) and merges[number] and tokens.shape[1] > 1:
-                tokens, sizes = MergeTokens(merges[number], heads, read_last)(tokens, sizes, keys)
+            inputs = {"q": asking, "k": normed, "v": normed}
+            projected = [self.dense(f"{block}.self_attn.{part}_proj", values) for part, values in inputs.items()]
+            tokens += self.dense(f"{block}.self_attn.out_proj", Attention(heads)(*projected))
             tokens += self.perceptron(f"{block}.mlp", self.norm(f"{block}.layer_norm2", tokens))
-        return tokens, sizes
-
-    def _project(self, block: str, part: str, values: Any) -> Any:
-        return self.dense(f"{block}.self_attn.{part}_proj", values)
+        return tokens
 
 
 def _dense(values: Any, kernel: np.ndarray, bias: np.ndarray) -> Any:

@@ -45,10 +45,8 @@ _CHOICES = {
 
 
 def near_misses(examples: Sequence[Example]) -> Iterator[Example]:
-    """One changed copy of each caption that has a word to change."""
-    for original in examples:
-        if original.source != "caption":
-            continue
+    """One changed copy of one caption of each picture, if it has a word to change."""
+    for original in {example.picture: example for example in examples if example.source == "caption"}.values():
         text = " ".join(original.sentences).lower()
         chance = random.Random(text)
         if places := [match for match in re.finditer(r"[a-z]+", text) if match[0] in _CHOICES]:

@@ -9,6 +9,3 @@ SIGLIP = HubModel(
 )
 IMAGE_SIZE = 224
 TEXT_LENGTH = 64
-# How many tokens each block merges. The shipped model is trained on the vectors that these give.
-PICTURE_MERGES = (13,) * 12
-TEXT_MERGES = (0, 0, 16, 12, 8, 4, 2, 2, 2, 2, 2)

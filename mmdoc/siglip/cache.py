@@ -11,7 +11,7 @@ import platformdirs
 from mmdoc.errors import MmdocError
 from mmdoc.files import fingerprint, replacing
 from mmdoc.progress import say
-from mmdoc.siglip import PICTURE_MERGES, SIGLIP, TEXT_MERGES
+from mmdoc.siglip import SIGLIP
 
 FORMAT = 1
 
@@ -25,7 +25,7 @@ class Cache:
         if self.source:
             weights = self.weights().resolve()
             origin = (str(weights), weights.stat().st_size, weights.stat().st_mtime_ns)
-        self.name = fingerprint(FORMAT, origin, PICTURE_MERGES, TEXT_MERGES)
+        self.name = fingerprint(FORMAT, origin)
         root = os.environ.get("MMDOC_CACHE") or platformdirs.user_cache_dir("mmdoc")
         self.folder = Path(root).expanduser() / f"siglip-{self.name}"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mmdoc.errors import MmdocError
 from mmdoc.quiet import import_tensorflow
-from mmdoc.siglip import IMAGE_SIZE, PICTURE_MERGES, TEXT_LENGTH, TEXT_MERGES
+from mmdoc.siglip import IMAGE_SIZE, TEXT_LENGTH
 
 
 def build_tower(kind: str, weights: Path) -> Any:
@@ -14,8 +14,8 @@ def build_tower(kind: str, weights: Path) -> Any:
     from mmdoc.models.towers import picture_tower, text_tower
 
     if kind == "picture":
-        return picture_tower(weights, IMAGE_SIZE, PICTURE_MERGES)
-    return text_tower(weights, TEXT_LENGTH, TEXT_MERGES)
+        return picture_tower(weights, IMAGE_SIZE)
+    return text_tower(weights, TEXT_LENGTH)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ def tiny_siglip(tmp_path_factory):
     lines = (SAMPLE / "pairs.jsonl").read_text(encoding="utf-8").splitlines()
     model = io.BytesIO()
     texts = (json.loads(line)["text"].lower() for line in lines)
-    sentencepiece.SentencePieceTrainer.train(sentence_iterator=texts, model_writer=model, vocab_size=WORDS, minloglevel=2)
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=texts, model_writer=model, vocab_size=WORDS, minloglevel=2
+    )
     (folder / "spiece.model").write_bytes(model.getvalue())
     return {"MMDOC_SIGLIP": str(folder), "MMDOC_CACHE": str(folder / "cache")}
 

@@ -127,7 +127,9 @@ def test_the_siglip_preset_gives_the_tables_and_a_model(tmp_path):
     pairs, labels = tiny.write_corpus(tmp_path)
     changes = ["classifier.steps=4", "classifier.validations=1", "evaluation.folds=2", "evaluation.min_pairs=10"]
     out = tmp_path / "out"
-    result = tiny.python("-m", "mmdoc", "run", pairs, "--labels", labels, "-o", out, "--preset", "siglip", "--set", *changes)
+    result = tiny.python(
+        "-m", "mmdoc", "run", pairs, "--labels", labels, "-o", out, "--preset", "siglip", "--set", *changes
+    )
     assert result.returncode == 0, result.stderr
     rows = tiny.read_rows(out / "tables/table-5.1.csv")
     assert [bool(row["accuracy_mi"]) for row in rows] == [True] * 4 + [False] * 4 + [True] * 5

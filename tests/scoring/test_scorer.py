@@ -87,12 +87,16 @@ def test_a_long_sentence_is_split_and_loses_no_token(sentence):
     tokenizer = Embedder().tokenizer
     parts = tokenizer(sentence)
     assert [token for part in parts for token in part] == tokenizer.pieces.encode(sentence)
-    assert all(len(tokenizer.padded(part)) == 64 and tokenizer.padded(part)[-1] == tokenizer.pieces.eos_id() for part in parts)
+    assert all(
+        len(tokenizer.padded(part)) == 64 and tokenizer.padded(part)[-1] == tokenizer.pieces.eos_id() for part in parts
+    )
 
 
 def test_the_keras_engine_agrees_with_litert():
     pictures = [tiny.picture(number).resize((224, 224), Image.Resampling.BICUBIC) for number in range(2)]
-    lite, exact = (np.concatenate(Embedder(engine=name).embed(pictures, [(5, 6), (7,)])) for name in ("litert", "keras"))
+    lite, exact = (
+        np.concatenate(Embedder(engine=name).embed(pictures, [(5, 6), (7,)])) for name in ("litert", "keras")
+    )
     assert (lite.astype(float) * exact).sum(axis=1).min() > 0.99
 
 
@@ -109,6 +113,15 @@ def test_scores_are_expected_values_on_the_ordinal_scales():
     def score(mi, sc):
         return score_of({"mi": 40.0 * np.isin(range(8), mi), "sc": np.array(sc, float)}, "")
 
-    assert [score([label], [0.3]).mi_score for label in (0, 5, 4, 3, 2, 6, 7, 1)] == [0, 0.2, 0.4, 0.6, 0.8, 0.8, 0.8, 1]
+    assert [score([label], [0.3]).mi_score for label in (0, 5, 4, 3, 2, 6, 7, 1)] == [
+        0,
+        0.2,
+        0.4,
+        0.6,
+        0.8,
+        0.8,
+        0.8,
+        1,
+    ]
     assert (score([0, 1], [40, 0, 0, 40, 0]).mi_score, score([0, 1], [40, 0, 0, 40, 0]).sc_score) == (0.5, -0.25)
     assert (score([1], [0.3]).sc_label, score([1], [0.3]).sc_score) == (0.5, 0.3)
