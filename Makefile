@@ -2,7 +2,7 @@
 # make STAGE           one stage and those it needs; what is not given stays as in the last command
 # make test | lint | benchmark
 #
-# Options: PRESET=small|thesis  CORPORA="path ..."  LABELS="path ..."  SET="key=value ..."  OUT=folder
+# Options: PRESET=small|thesis|siglip  CORPORA="path ..."  LABELS="path ..."  SET="key=value ..."  OUT=folder
 
 PYTHON ?= python3
 OUT = .

@@ -23,7 +23,7 @@ from mmdoc.records.pictures import Pictures, write_pictures
 from mmdoc.records.schema import Record
 from mmdoc.training.autoencoder import autoencoder_trainer
 from mmdoc.training.batches import ThesisBatcher
-from mmdoc.training.features import read_features, write_features
+from mmdoc.training.features import cached_features
 
 VOCABULARY_SIZE = 12_593  # the thesis's words, padding and the unknown word
 BATCH_SIZE = 16
@@ -83,9 +83,8 @@ def main() -> None:
         write_pictures(folder, {f"{number:x}": path for number, path in enumerate(files)}, frozen)
         pictures = Pictures(folder)
         started = time.perf_counter()
-        write_features(folder, pictures, frozen)
+        features = cached_features(folder / "features.sqlite", pictures, frozen)
         cache_rate = len(pictures) / (time.perf_counter() - started)
-        features = read_features(folder, pictures)
 
         comparisons = [
             ("97% captions, Inception trainable", trainable, None, 0.03, options.steps // 4),

@@ -17,6 +17,7 @@ def find_classifier(name: str | Path) -> Path:
     if name == "shipped":
         return SHIPPED
     given = Path(name).expanduser()
+    given = given.parent if given.is_file() else given
     for folder in (given, given / "classifier", given / "checkpoints" / "classifier"):
         if (folder / "settings.json").is_file():
             if not (folder / "model.keras").is_file():

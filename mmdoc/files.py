@@ -54,13 +54,13 @@ def write_json(path: Path, content: dict[str, Any], version: int) -> None:
     write_text(path, json.dumps({"format": version, **content}, indent=1) + "\n")
 
 
-def read_json(path: Path, version: int) -> dict[str, Any]:
+def read_json(path: Path, version: int, to_delete: str = "it") -> dict[str, Any]:
     """Read what `write_json` wrote, refusing a format that this release does not know."""
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
         found = content.pop("format")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise MmdocError(f"{path} is damaged; delete it and run the command again") from error
+        raise MmdocError(f"{path} is damaged; delete {to_delete} and run the command again") from error
     if found != version:
         raise MmdocError(f"{path} has format {found}, and this mmdoc reads format {version}; upgrade mmdoc")
     return content

@@ -23,7 +23,7 @@ class HubModel:
 
         try:
             return Path(huggingface_hub.hf_hub_download(self.repository, name, revision=self.revision))
-        except OSError as error:
+        except Exception as error:  # the client passes on its HTTP library's errors, which share no base
             raise MmdocError(
                 f"could not download {name} from huggingface.co/{self.repository} ({type(error).__name__}); "
                 f"check the connection, or {self.remedy}"

@@ -34,6 +34,8 @@ def load_image(source: ImageSource, *, at_least: int | None = None) -> Image.Ima
         raise RowError("image too large", f"{name}more than {MAX_PIXELS:,} pixels") from error
     except UnidentifiedImageError as error:
         raise RowError("unreadable image", f"{name}not a picture in a supported format") from error
+    except MemoryError:  # no fault of the picture's
+        raise
     except Exception as error:  # Pillow's decoders meet damaged data with almost any kind of exception
         raise RowError("unreadable image", f"{name}{getattr(error, 'strerror', None) or error}") from error
 
@@ -114,9 +116,10 @@ def _to_rgb(image: Image.Image) -> Image.Image:
     elif image.mode == "CMYK" and image.info.get("icc_profile"):
         image = _apply_profile(image)
     if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    image = image.convert("RGB")
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", layer.size, "white")
+        image.paste(layer, mask=layer)
+    image = image if image.mode == "RGB" else image.convert("RGB")
     image.info = {}  # a leftover orientation or profile would be applied twice
     return image
 

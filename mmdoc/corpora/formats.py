@@ -31,6 +31,18 @@ def read_corpus(path: str | Path, *, image_column: str | None = None, text_colum
             yield from _read_each([Path(path)] if Path(path).exists() else expand(str(path)), wanted)
 
 
+def is_part_of(table: Path, corpus: str | Path) -> bool:
+    """Whether a table written to this path would replace some of `corpus`, or be read with it."""
+    table, path = table.resolve(), Path(corpus).resolve()
+    if path.is_dir():
+        if table in (path / simplewiki.FILE_NAME, *coco.find_caption_files(path)):
+            return True
+        return table.parent == path and _read_layout(path, Wanted()) is None
+    if path.exists() or str(corpus).startswith(coco_tfds.PREFIX):
+        return table == path
+    return table.match(str(path)) or table in (file.resolve() for file in expand(str(corpus)))
+
+
 def _read_each(paths: list[Path], wanted: Wanted) -> Iterator[Row]:
     """Several files as one corpus, with the file's name in each id to keep it unique."""
     common = os.path.commonpath([path.absolute() for path in paths])
@@ -62,9 +74,15 @@ def _is_one_object(path: Path) -> bool:
 
 
 def _read_directory(folder: Path, wanted: Wanted) -> Iterator[Row]:
+    rows = _read_layout(folder, wanted)
+    return _read_each(_tables_among(_files_in(folder), folder), wanted) if rows is None else rows
+
+
+def _read_layout(folder: Path, wanted: Wanted) -> Iterator[Row] | None:
+    """None for a folder that is laid out as no corpus is, and can only hold tables."""
     if prepared := coco_tfds.find_prepared(folder):
         return coco_tfds.read_prepared(prepared)
-    files = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
+    files = _files_in(folder)
     known = (
         [path for path in files if path.name == simplewiki.FILE_NAME]
         or coco.find_caption_files(folder)
@@ -77,7 +95,11 @@ def _read_directory(folder: Path, wanted: Wanted) -> Iterator[Row]:
             return bbc.read_bbc(folder)
         if ".txt" in beside:
             return read_folder(folder)
-    return _read_each(_tables_among(files, folder), wanted)
+    return None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not is_hidden(path.name))
 
 
 def _tables_among(files: list[Path], folder: Path) -> list[Path]:

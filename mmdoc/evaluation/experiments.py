@@ -35,6 +35,8 @@ class Fold(NamedTuple):
 
 def run_experiments(folder: Path, records: Sequence[Record], batcher: Batcher, start: Path) -> None:
     """Write `predictions.json`. Each fold's result is kept as it ends, so a killed run carries on."""
+    if (folder / "predictions.json").exists():  # killed while clearing up
+        return
     runner = _Runner(folder / "folds", records, batcher, start)
     experiments: dict[str, dict[str, Any]] = {}
     experiments[catalogue.SVM_ON_AUTOENCODER] = runner.cross_validate(

@@ -21,6 +21,14 @@ class Findings:
     autoencoder: Path
     experiments: Path
 
+    @property
+    def caveat(self) -> str:
+        if self.settings.model.encoder != "siglip":
+            return ""
+        if self.settings.relation.start:
+            return "Training began from a trained model: these scores hold only for pairs that it had never seen."
+        return "SigLIP has no autoencoder: AE stands for the untrained relation network."
+
     @cached_property
     def predictions(self) -> Predictions:
         return Predictions(self.experiments)

@@ -24,7 +24,7 @@ def write_report(folder: Path, findings: Findings) -> None:
 
     predictions = findings.predictions
     sections: dict[str, list] = {
-        "Classifier": [*chapter_5_tables(predictions), *figures("figure-5.3")],
+        "Classifier": [*chapter_5_tables(predictions, findings.caveat), *figures("figure-5.3")],
         "Controls": [*control_tables(predictions), *figures("confusion-mi", "confusion-sc")],
         "Autoencoder": [*figures("figure-5.1", "figure-5.2"), *reconstruction_tables(findings.reconstruction)],
         "Data": [

@@ -12,8 +12,8 @@ from mmdoc.evaluation.table import Cell, Table
 from mmdoc.labels import MI, SC, SCHEMES, Scheme
 
 
-def chapter_5_tables(predictions: Predictions) -> Iterator[Table]:
-    yield _accuracy(predictions)
+def chapter_5_tables(predictions: Predictions, caveat: str) -> Iterator[Table]:
+    yield _accuracy(predictions, caveat)
     yield _f1(predictions, "5.2", MI)
     yield _f1(predictions, "5.3", SC)
     yield _f1_by_label(predictions, "5.4", MI)
@@ -33,7 +33,7 @@ def experiment_row(predictions: Predictions, name: str, cells: dict[str, Cell]) 
     }
 
 
-def _accuracy(predictions: Predictions) -> Table:
+def _accuracy(predictions: Predictions, caveat: str) -> Table:
     rows = []
     for name in (*catalogue.TRAINED, *catalogue.RANDOM):
         cells = {
@@ -41,7 +41,7 @@ def _accuracy(predictions: Predictions) -> Table:
             for scheme, thesis in zip(SCHEMES, published.TABLE_5_1[name], strict=True)
         }
         rows.append(experiment_row(predictions, name, cells))
-    note = f"{catalogue.LEGEND} A regressed SC counts as its nearest label."
+    note = f"{catalogue.LEGEND} A regressed SC counts as its nearest label. {caveat}".strip()
     return Table("table-5.1", "Table 5.1: accuracy, by grouped cross-validation", rows, note)
 
 

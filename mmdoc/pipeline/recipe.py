@@ -37,15 +37,14 @@ class Recipe:
     @property
     def settings(self) -> Settings:
         budget = SAMPLE_BUDGET if self.uses_sample else {}
-        # Asking for epochs lifts the sample's limit on steps, which would otherwise win.
-        budget = {key: value for key, value in budget.items() if key.replace("steps", "epochs") not in self.changes}
-        return preset(self.preset).changed(budget | dict(self.changes))
+        return preset(self.preset).changed(_without_steps(budget, self.changes) | dict(self.changes))
 
     def amended(
         self, corpora: Sequence[str], labels: Sequence[str], preset: str | None, changes: Mapping[str, Any]
     ) -> "Recipe":
         """Replace what is given and keep the rest. Another preset starts from its own settings."""
         kept = self.changes if preset in (None, self.preset) else {}
+        kept = _without_steps(kept, changes)
         paths = [key for key in _PATH_SETTINGS if changes.get(key) not in (None, "shipped")]
         given = {**changes, **{key: _absolute(changes[key]) for key in paths}}
         return Recipe(
@@ -66,6 +65,11 @@ class Recipe:
     @classmethod
     def load(cls, path: Path) -> "Recipe":
         return cls(**read_json(path, FORMAT)) if path.exists() else cls()
+
+
+def _without_steps(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """Asking for epochs lifts an earlier limit on steps, which would otherwise win."""
+    return {key: value for key, value in earlier.items() if key.replace(".steps", ".epochs") not in later}
 
 
 def _absolute(name: str | Path) -> str:

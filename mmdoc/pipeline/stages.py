@@ -11,7 +11,7 @@ import filelock
 
 from mmdoc.checkpoint import find_classifier, load_settings
 from mmdoc.errors import MmdocError
-from mmdoc.files import file_digest
+from mmdoc.files import file_digest, fingerprint
 from mmdoc.pipeline import STAGES
 from mmdoc.pipeline.corpus import content_of, write_corpus
 from mmdoc.pipeline.gathering import Gathered, gather
@@ -38,6 +38,7 @@ def run(recipe: Recipe, out: str | Path, until: str = "tables") -> Output:
         with filelock.FileLock(pipeline.data / ".lock", timeout=0):
             say(f"{until}: {recipe.describe()}")
             _ = pipeline.corpus  # a recipe whose files cannot be read is not worth remembering
+            del pipeline.gathered  # it may hold every picture
             recipe.save(recipe_path(pipeline.out))
             output = getattr(pipeline, until)
     except filelock.Timeout:
@@ -128,25 +129,12 @@ class Pipeline:
         return run_stage(self.data / "pairs", [self.corpus.fingerprint, self.vocabulary.fingerprint], build)
 
     @cached_property
-    def features(self) -> Output:
-        def build(folder: Path) -> None:
-            import_tensorflow()
-            from mmdoc.records.pictures import Pictures
-            from mmdoc.training.features import write_features
-
-            write_features(folder, Pictures(self.pictures.folder), self.settings)
-
-        return run_stage(self.data / "features", [self.pictures.fingerprint, self.using("image", "data.seed")], build)
-
-    @cached_property
     def training_data(self) -> "TrainingData":
         import_tensorflow()
         from mmdoc.pipeline.training import TrainingData
 
-        if self.settings.model.encoder == "siglip":
-            features: Path | None = self.data / "siglip"  # keyed by content, so it is never out of date
-        else:
-            features = None if self.settings.image.trainable else self.features.folder
+        # Features are kept by picture, in a file for each backbone and set of views, and never go out of date.
+        features = self.data / "features" / f"{fingerprint(self.using('image', 'data.seed'))}.sqlite"
         return TrainingData.load(
             self.settings, self.tfrecords.folder, self.pictures.folder, features, self.vocabulary.folder
         )
@@ -186,7 +174,7 @@ class Pipeline:
 
     @cached_property
     def classifier_inputs(self) -> list[Any]:
-        return [self.autoencoder.fingerprint, self.corpus.result["everything"], self.using("classifier")]
+        return [self.autoencoder.fingerprint, self.corpus.result["everything"], self.using("seed", "image", "text")]
 
     @cached_property
     def classifier(self) -> Output:
@@ -198,7 +186,9 @@ class Pipeline:
 
         if not self.can_classify:
             raise MmdocError("the classifier needs labelled pairs on two or more pictures; add --labels FILE")
-        return run_stage(self.checkpoints / "classifier", self.classifier_inputs, build, "set aside")
+        return run_stage(
+            self.checkpoints / "classifier", [self.classifier_inputs, self.using("classifier")], build, "set aside"
+        )
 
     @property
     def can_classify(self) -> bool:
@@ -213,10 +203,10 @@ class Pipeline:
             data = self.training_data
             run_experiments(folder, data.labelled, data.batcher, self.autoencoder.folder)
 
-        inputs = [
-            self.classifier_inputs,
-            self.using("evaluation.folds", "evaluation.repeats", "evaluation.min_pairs"),
-        ]
+        settings = self.using("classifier", "evaluation")
+        for unused in ("classifier.loss", "classifier.sc", "evaluation.news_sources"):  # each experiment has its own
+            del settings[unused]
+        inputs = [self.classifier_inputs, settings]
         return run_stage(self.checkpoints / "experiments", inputs, build, "set aside")
 
     @cached_property
@@ -238,5 +228,6 @@ class Pipeline:
 
         if self.can_classify:
             _ = self.classifier
-        inputs = [self.experiments.fingerprint, self.corpus.result, self.using("evaluation")]
+        shown = [self.corpus.result, self.settings.flat(), self.recipe.preset, self.recipe.uses_sample]
+        inputs = [self.experiments.fingerprint, self.vocabulary.fingerprint, shown]
         return run_stage(self.out / "tables", inputs, build, "overwrite")

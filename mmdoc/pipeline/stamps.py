@@ -34,7 +34,7 @@ def run_stage(
     """
     wanted = fingerprint(inputs)
     stamp = _read_stamp(folder)
-    if stamp is None and outdated != "overwrite" and any(_files(folder)):
+    if stamp is None and any(_files(folder)):
         raise MmdocError(f"{folder} holds files that mmdoc did not write; move them or choose another folder")
 
     if stamp and stamp["fingerprint"] != wanted:
@@ -44,7 +44,7 @@ def run_stage(
             folder.rename(aside)
             say(f"{folder.name}: its inputs changed; the earlier one is now {aside}")
         elif outdated == "delete":
-            _empty(folder)
+            _empty(folder, [folder / name for name in stamp["files"]] if "files" in stamp else _files(folder))
         stamp = None
     if stamp is None and _earlier(folder, wanted).is_dir():
         shutil.rmtree(folder, ignore_errors=True)  # it holds no file
@@ -68,7 +68,7 @@ def run_stage(
 
 
 def _read_stamp(folder: Path) -> dict[str, Any] | None:
-    return read_json(folder / STAMP, FORMAT) if (folder / STAMP).exists() else None
+    return read_json(folder / STAMP, FORMAT, "its folder") if (folder / STAMP).exists() else None
 
 
 def _files(folder: Path) -> list[Path]:
@@ -79,9 +79,9 @@ def _earlier(folder: Path, name: str) -> Path:
     return folder.parent / "earlier" / f"{folder.name}-{name}"
 
 
-def _empty(folder: Path) -> None:
+def _empty(folder: Path, files: list[Path]) -> None:
     """The stamp stays, since it marks the folder as ours, but it stops vouching for the files first."""
     write_json(folder / STAMP, {"fingerprint": ""}, FORMAT)
-    for path in _files(folder):
+    for path in files:
         if path != folder / STAMP:
-            path.unlink()
+            path.unlink(missing_ok=True)

@@ -21,7 +21,7 @@ from mmdoc.training.autoencoder import autoencoder_task, autoencoder_trainer
 from mmdoc.training.batches import ThesisBatcher
 from mmdoc.training.checkpoint import load_model, save_history, save_model, save_settings
 from mmdoc.training.classifier import classifier_task, classifier_trainer
-from mmdoc.training.features import read_features
+from mmdoc.training.features import cached_features
 from mmdoc.training.loop import Task, fit
 from mmdoc.training.relation import BANK_SIZE, RelationBatcher
 from mmdoc.training.trainer import Trainer
@@ -35,18 +35,20 @@ class TrainingData:
 
     @classmethod
     def load(
-        cls, settings: Settings, records: Path, pictures: Path, features: Path | None, vocabulary: Path
+        cls, settings: Settings, records: Path, pictures: Path, features: Path, vocabulary: Path
     ) -> "TrainingData":
         stored, decoded = Pictures(pictures), [decode_record(data) for data in Shards(records)]
-        if features and settings.model.encoder == "siglip":
+        if settings.model.encoder == "siglip":
             # Without an autoencoder, unlabelled pairs only fill the bank.
             training = sorted(
-                (r for r in decoded if r.split == "train"), key=lambda r: fingerprint(r.picture, r.tokens)
+                (r for r in decoded if r.split == "train"), key=lambda r: fingerprint(r.picture, r.sentences)
             )
             drawn = {record.id for record in training[:BANK_SIZE]}
             decoded = [record for record in decoded if record.label or record.id in drawn]
-            return cls(decoded, RelationBatcher.load(settings, features, decoded, stored.__getitem__), None)
-        batcher = ThesisBatcher(settings, stored, read_features(features, stored) if features else None)
+            return cls(decoded, RelationBatcher.load(settings, features.parent, decoded, stored.__getitem__), None)
+        batcher = ThesisBatcher(
+            settings, stored, None if settings.image.trainable else cached_features(features, stored, settings)
+        )
         return cls(decoded, batcher, Vocabulary.load(vocabulary / "vocabulary.txt"))
 
     @property
@@ -80,4 +82,6 @@ def _train(folder: Path, trainer: Trainer, task: Task) -> None:
     progress = fit(trainer, task, folder)
     save_history(folder, progress)
     save_model(folder, trainer.model)
+    if not progress.best_step:
+        say(f"{task.name}: training made the validation pairs' scores worse, so the model is as it was")
     say(f"{task.name}: saved the weights of step {progress.best_step} in {folder}")

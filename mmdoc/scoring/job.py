@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from mmdoc.corpora import read_corpus
+from mmdoc.corpora import is_part_of, read_corpus
 from mmdoc.errors import MmdocError
 from mmdoc.pair import Row
 from mmdoc.progress import bar, say
@@ -33,8 +33,8 @@ def score_corpus(name: str, scorer: Scorer, target: Path | TextIO, **columns: st
     """Raises `MmdocError`, after writing, if not one row could be scored."""
     if isinstance(target, Path):
         check_suffix(target)
-        if target.exists() and Path(name).exists() and target.samefile(name):
-            raise MmdocError(f"{target} is the input; write the scores to another file")
+        if is_part_of(target, name):
+            raise MmdocError(f"{target} is the input, or would be read as part of it; write the scores to another file")
     layout, total = _survey(name, read_corpus(name, **columns))
     errors: Counter[str] = Counter()
     first_error = ""

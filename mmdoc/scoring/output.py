@@ -15,7 +15,8 @@ from mmdoc.errors import MmdocError
 from mmdoc.files import inert, replacing
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet")
-ROWS_PER_GROUP = 1024
+ROWS_AT_ONCE = 32  # each may hold a picture
+BYTES_PER_GROUP = 2**25
 Rows = Iterable[dict[str, Any]]
 
 
@@ -31,7 +32,9 @@ class Layout:
         if isinstance(fields, ParquetFields):
             self.arrow_types |= fields.types
         for name, value in fields.items():
-            self.kinds.setdefault(name, set()).add(type(value))
+            self.kinds.setdefault(name, set()).add(
+                str if isinstance(value, int) and abs(value) >= 2**63 else type(value)
+            )
 
 
 def check_suffix(path: Path) -> None:
@@ -95,8 +98,15 @@ def _write_parquet(path: Path, layout: Layout, rows: Rows) -> None:
     convert: dict[str, Callable] = {name: _as_text if kind is None else (lambda v: v) for name, kind in types.items()}
     rows = iter(rows)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        while group := list(itertools.islice(rows, ROWS_PER_GROUP)):
-            writer.write_table(pyarrow.table({n: [convert[n](row.get(n)) for row in group] for n in types}, schema))
+        group, size = [], 0
+        while part := list(itertools.islice(rows, ROWS_AT_ONCE)):
+            group.append(pyarrow.table({n: [convert[n](row.get(n)) for row in part] for n in types}, schema))
+            size += group[-1].nbytes
+            if size > BYTES_PER_GROUP:
+                writer.write_table(pyarrow.concat_tables(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(pyarrow.concat_tables(group))
 
 
 def _as_text(value: Any) -> str | None:

@@ -49,7 +49,8 @@ class ThesisScorer:
 
         # Training cuts texts to save time. Here a long sentence is split instead, and every sentence is read.
         limit = self.settings.text.max_tokens
-        encoded = [(one, self.vocabulary.encode(self.normalize(split_words(one)))) for one in sentences]
+        # Of unknown origin, the text is respelled wherever the training texts of any source were.
+        encoded = [(one, self.vocabulary.encode(self.normalize(split_words(one), "bbc"))) for one in sentences]
         parts = [(one, ids[start : start + limit]) for one, ids in encoded for start in range(0, len(ids), limit)]
         alone = expected(judge([[ids] for _, ids in parts])["mi"], MI)
         whole = {head: values[0] for head, values in judge([[ids for _, ids in parts]]).items()}

@@ -45,7 +45,7 @@ def train(name: str, batcher: RelationBatcher, examples: Sequence[Example]) -> T
     sampler = Sampler([example.source for example in examples], settings.classifier.batch_size, settings.seed, MIX)
     task = Task(
         name,
-        Schedule(settings.classifier, len(examples)),
+        Schedule(settings.classifier.model_copy(update={"validations": 1}), len(examples)),
         lambda step: batcher.batch([examples[row] for row in sampler(step)]),
         lambda: {"criterion": 0.0},  # nothing is chosen: the one validation comes after the last step
     )

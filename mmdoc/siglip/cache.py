@@ -53,7 +53,7 @@ class Cache:
     def _convert(self, kind: str, path: Path) -> None:
         """In a process of its own, which takes TensorFlow and its memory with it when it ends."""
         say(f"First use: preparing SigLIP's {kind} tower in {self.folder}")
-        command = [sys.executable, "-m", "mmdoc.siglip.conversion", kind, str(self.weights()), str(path)]
+        command = [sys.executable, "-P", "-m", "mmdoc.siglip.conversion", kind, str(self.weights()), str(path)]
         result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
         if result.returncode:
             last = result.stderr.strip().rpartition("\n")[2][:300]

@@ -1,5 +1,6 @@
 """A frozen backbone's features for a few fixed views of each picture, computed once."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,13 +9,11 @@ import tensorflow as tf
 from PIL import Image
 
 from mmdoc.config import Settings
-from mmdoc.files import replacing
 from mmdoc.models.backbones import build_backbone
 from mmdoc.parallel import map_ahead
-from mmdoc.progress import bar
+from mmdoc.training.store import stored_vectors
 from mmdoc.views import to_unit_range, view
 
-PICTURES_PER_FILE = 128  # what a kill can cost
 VIEWS_PER_BATCH = 16
 
 
@@ -23,9 +22,9 @@ def view_seed(settings: Settings, key: str, number: int) -> tuple[int, ...] | No
     return (settings.data.seed, int(key, 16), number) if number else None
 
 
-def write_features(folder: Path, pictures: Mapping[str, Image.Image], settings: Settings) -> None:
-    """Carries on after the last complete file."""
-    backbone = tf.function(build_backbone(settings.image), reduce_retracing=True)
+def cached_features(path: Path, pictures: Mapping[str, Image.Image], settings: Settings) -> dict[str, np.ndarray]:
+    """Each picture's (views, features)."""
+    backbone = functools.cache(lambda: tf.function(build_backbone(settings.image), reduce_retracing=True))
     size, views = settings.image.size, settings.image.views
     per_batch = max(1, VIEWS_PER_BATCH // views)
 
@@ -34,28 +33,9 @@ def write_features(folder: Path, pictures: Mapping[str, Image.Image], settings: 
         crops = [view(opened[key], size, view_seed(settings, key, n)) for key in keys for n in range(views)]
         return to_unit_range(np.stack(crops))
 
-    with bar(None, "image features", total=len(pictures), unit=" pictures") as progress:
-        for path, keys in _files(folder, pictures):
-            if not path.exists():
-                batches = (keys[start : start + per_batch] for start in range(0, len(keys), per_batch))
-                features = np.concatenate([backbone(batch) for batch in map_ahead(pixels, batches, 2)])
-                with replacing(path) as temporary:
-                    np.save(temporary, features.reshape(len(keys), views, -1).astype("float16"))
-            progress.update(len(keys))
+    def compute(keys: list[str]) -> np.ndarray:
+        batches = (keys[start : start + per_batch] for start in range(0, len(keys), per_batch))
+        return np.concatenate([backbone()(batch) for batch in map_ahead(pixels, batches, 2)]).reshape(len(keys), -1)
 
-
-def read_features(folder: Path, pictures: Mapping[str, Image.Image]) -> dict[str, np.ndarray]:
-    """Each picture's (views, features)."""
-    return {
-        key: features
-        for path, keys in _files(folder, pictures)
-        for key, features in zip(keys, np.load(path), strict=True)
-    }
-
-
-def _files(folder: Path, pictures: Mapping[str, Image.Image]) -> list[tuple[Path, list[str]]]:
-    keys = list(pictures)
-    return [
-        (folder / f"features-{number:05}.npy", keys[start : start + PICTURES_PER_FILE])
-        for number, start in enumerate(range(0, len(keys), PICTURES_PER_FILE))
-    ]
+    stored = stored_vectors(path, pictures, compute, "image features")
+    return {key: features.reshape(views, -1) for key, features in stored.items()}

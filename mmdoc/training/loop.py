@@ -1,6 +1,7 @@
 """The training loop of every phase."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ class Task:
     schedule: Schedule
     batch_at: Callable[[int], Batch]
     validate: Callable[[], dict[str, float]]  # the model with the lowest "criterion" is kept
+    starts_trained: bool = False  # then the weights that it starts with may be the ones kept
 
 
 def fit(trainer: Trainer, task: Task, folder: Path, *, quiet: bool = False) -> Progress:
@@ -44,8 +46,8 @@ def fit(trainer: Trainer, task: Task, folder: Path, *, quiet: bool = False) -> P
 
     def validate() -> None:
         scores = task.validate()
-        earlier = [row["criterion"] for row in progress.validations if row["step"]]
-        if progress.step and scores["criterion"] < min(earlier, default=math.inf):
+        earlier = [row["criterion"] for row in progress.validations if row["step"] or task.starts_trained]
+        if (progress.step or task.starts_trained) and scores["criterion"] <= min(earlier, default=sys.float_info.max):
             progress.best_step, progress.best_weights = progress.step, trainer.model.get_weights()
         progress.validations.append({"step": progress.step, **scores})
         log("validation", scores)

@@ -15,9 +15,9 @@ from mmdoc.models.relation import Bank
 from mmdoc.records.schema import Record
 from mmdoc.siglip.embedder import Embedder
 from mmdoc.siglip.inputs import Part, parts_of, relation_inputs
-from mmdoc.siglip.store import stored_vectors
 from mmdoc.siglip.tokenizer import Ids
 from mmdoc.training.batches import UNKNOWN, Batch, Batcher, classes_of
+from mmdoc.training.store import stored_vectors
 
 BANK_SIZE = 384
 TYPE_NAMES = (
@@ -48,7 +48,17 @@ class RelationBatcher(Batcher):
         parts = functools.cache(lambda sentences: parts_of(sentences, embedder.tokenizer))
         texts = [TYPE_NAMES, *(record.sentences for record in records)]
         ids = [part.ids for sentences in texts for part in parts(sentences)]
-        return cls(settings, parts, stored_vectors(folder, embedder, (r.picture for r in records), picture, ids))
+
+        def compute(keys: list) -> list[np.ndarray]:
+            pictures = list(
+                embedder.pool.map(picture, [key for key in keys if isinstance(key, str)])
+            )  # they come first
+            seen, said = embedder.embed(pictures, keys[len(pictures) :])
+            return seen + said
+
+        path = folder / f"vectors-{embedder.cache.name}-{'keras' if embedder.uses_keras else 'litert'}.sqlite"
+        keys = [*(record.picture for record in records), *ids]
+        return cls(settings, parts, stored_vectors(path, keys, compute, "SigLIP vectors"))
 
     def batch(self, records: Sequence[Record], *, redraw: bool = False, step: int | None = None) -> Batch:
         texts = [self.parts(record.sentences) for record in records]

@@ -60,10 +60,5 @@ def restore_state(folder: Path, variables: list[keras.Variable]) -> Progress:
     return Progress()
 
 
-def delete_states(folder: Path) -> None:
-    for path in _states(folder):
-        path.unlink()
-
-
 def _states(folder: Path) -> list[Path]:
     return sorted(folder.glob("state-*.safetensors"), reverse=True)

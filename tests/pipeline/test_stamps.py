@@ -47,9 +47,10 @@ def test_the_users_own_files_are_never_deleted(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(MmdocError, match="did not write"):
         Stage(tmp_path)("a")
-    stage = Stage(tmp_path, "overwrite")
+    stage = Stage(tmp_path / "own")
     stage("a")
-    assert "notes.txt" in stage("b")
+    (tmp_path / "own" / "notes.txt").write_text("mine")
+    assert stage("b") == ["b.txt", "notes.txt"]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -96,6 +96,8 @@ def test_columns_that_appear_late_and_lines_that_do_not_parse_are_kept(folder):
     ("arguments", "message"),
     [
         (["pairs.csv", "-o", "pairs.csv"], "is the input"),
+        (["p*.csv", "-o", "past.csv"], "read as part of it"),
+        ([".", "-o", "pairs.csv"], "is the input"),
         (["pairs.csv", "-o", "out.xlsx"], "which format"),
         (["pairs.csv", "--text", "A dog."], "either PAIRS"),
         (["pairs.csv", "--model", "."], "no trained classifier"),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mmdoc.config import preset
 from mmdoc.models.backbones import build_backbone
 from mmdoc.training.batches import ThesisBatcher
-from mmdoc.training.features import read_features, write_features
+from mmdoc.training.features import cached_features
 from mmdoc.training.sampling import Sampler
 from mmdoc.training.schedule import Schedule
 
@@ -52,8 +52,8 @@ def test_one_pass_keeps_the_last_partial_batch():
 def test_cached_features_belong_to_the_view_that_is_redrawn(tmp_path):
     settings = tiny.settings({"image.views": 3})
     pictures = tiny.batcher(settings).pictures
-    write_features(tmp_path, pictures, settings)
-    batcher = ThesisBatcher(settings, pictures, read_features(tmp_path, pictures))
+    cached_features(tmp_path / "features", dict(list(pictures.items())[::3]), settings)  # some are there already
+    batcher = ThesisBatcher(settings, pictures, cached_features(tmp_path / "features", pictures, settings))
     plain, varied = (batcher.batch(tiny.records(8), redraw=True, step=step) for step in (None, 5))
     assert (plain["image"] != varied["image"]).any()
     for batch in (plain, varied):
