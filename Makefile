@@ -1,5 +1,6 @@
 # make                 the whole pipeline, on the bundled sample unless CORPORA or LABELS is given
 # make STAGE           one stage and those it needs; what is not given stays as in the last command
+# make model DATA=dir  retrain the shipped model; FLICKR8K=no leaves that data set out
 # make test | lint | benchmark
 #
 # Options: PRESET=small|thesis|siglip  CORPORA="path ..."  LABELS="path ..."  SET="key=value ..."  OUT=folder
@@ -14,7 +15,7 @@ LABEL_OPTIONS = $(if $(LABELS),--labels $(LABELS))
 STAGE_OPTIONS = $(OPTIONS) $(LABEL_OPTIONS) $(if $(CORPORA),--corpora $(CORPORA))
 
 # The stages decide for themselves whether they are up to date, from their inputs' content and settings.
-.PHONY: all setup corpus vocabulary word2vec tfrecords autoencoder classifier tables test lint benchmark
+.PHONY: all setup corpus vocabulary word2vec tfrecords autoencoder classifier tables model test lint benchmark
 .NOTPARALLEL:
 
 all: $(INSTALLED)
@@ -33,6 +34,10 @@ corpus vocabulary word2vec tfrecords tables: $(INSTALLED)
 
 autoencoder classifier: $(INSTALLED)
 	$(BIN)/python -m mmdoc.train $@ $(STAGE_OPTIONS)
+
+model: $(INSTALLED)
+	$(BIN)/python tools/make_model.py $(DATA) --out "$(OUT)" $(if $(filter-out yes,$(FLICKR8K)),--without-flickr8k) \
+		$(if $(WEIGHTS),--weights "$(WEIGHTS)")
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest

@@ -62,11 +62,7 @@ class Word2VecSettings(Section):
 class RelationSettings(Section):
     start: str = ""
     width: PositiveInt = 64
-    topics: PositiveInt = 16
     dropout: Share = 0.5
-    weight_decay: NonNegativeFloat = 1e-3
-    topic_decay: NonNegativeFloat = 1e-2
-    type_decay: NonNegativeFloat = 1e-3
 
 
 class ModelSettings(Section):

@@ -71,10 +71,17 @@ class Compare(keras.Layer):
             "picture": SCALE * centred_picture,  # (B, D)
             "sentences": SCALE * (packed - mean_sentence),  # (M, D)
             "owner": owner,  # (M)
+            "share": of_owner(1 / count),  # (M, 1)
         }
 
     def compute_output_spec(self, picture: Any, sentences: Any, lengths: Any) -> dict[str, Any]:
-        widths = {"measures": 13, "text_measures": 11, "picture": picture.shape[1], "sentences": picture.shape[1]}
+        widths = {
+            "measures": 13,
+            "text_measures": 11,
+            "share": 1,
+            "picture": picture.shape[1],
+            "sentences": picture.shape[1],
+        }
         specs = {name: keras.KerasTensor((None, width)) for name, width in widths.items()}
         return specs | {"owner": keras.KerasTensor((None,), "int32")}
 

@@ -10,6 +10,8 @@ from mmdoc.config import RelationSettings
 from mmdoc.labels import IMAGE_TYPES
 from mmdoc.models.comparison import SCALE, Compare, PoolSentences
 
+TOPICS = 16
+WEIGHT_DECAY, TOPIC_DECAY = 5e-4, 0.013
 ZERO_SHOT_SHARPNESS = 100  # about the factor that SigLIP itself puts on its cosines
 
 
@@ -33,12 +35,12 @@ def build_relation_encoder(bank: Bank, settings: RelationSettings) -> keras.Mode
         "lengths": keras.Input((None,), name="lengths"),
     }
 
-    def dense(units: int, activation: str | None = None, decay: float = settings.weight_decay, **options: Any) -> Any:
+    def dense(units: int, activation: str | None = None, decay: float = WEIGHT_DECAY, **options: Any) -> Any:
         return layers.Dense(units, activation, kernel_regularizer=keras.regularizers.L2(decay), **options)
 
     def topics(vectors: Any, units: int) -> Any:
         """These layers hold most of the weights, and would learn a few thousand pairs by heart if let."""
-        return dense(units, decay=settings.topic_decay)(layers.Dropout(settings.dropout)(vectors))
+        return dense(units, decay=TOPIC_DECAY)(layers.Dropout(settings.dropout)(vectors))
 
     compare = Compare(len(bank.pictures), len(bank.sentences))
     found = compare(inputs["picture"], inputs["sentences"], inputs["lengths"])
@@ -47,8 +49,10 @@ def build_relation_encoder(bank: Bank, settings: RelationSettings) -> keras.Mode
 
     # For each sentence: what it says, what its picture shows, and a learned weighting of where the two agree.
     own_picture = ops.take(picture, found["owner"], axis=0)  # (M, D)
-    seen, said = topics(own_picture, settings.topics), topics(sentences, settings.topics)
-    each = ops.concatenate([measures, seen, said, seen * said, topics(sentences * own_picture * 3, 8)], axis=1)
+    seen, said = topics(own_picture, TOPICS), topics(sentences, TOPICS)
+    learned = ops.concatenate([said, seen * said, topics(sentences * own_picture * 3, 8)], axis=1)
+    # Captions are many and articles few, so in a long text what each sentence says is given less weight.
+    each = ops.concatenate([measures, seen, learned * ops.sqrt(found["share"])], axis=1)
     each = dense(settings.width, "silu")(each)
 
     # Before any training, the evidence is the sentence that stands out most from the bank.
@@ -59,7 +63,7 @@ def build_relation_encoder(bank: Bank, settings: RelationSettings) -> keras.Mode
 
     # The image type starts from SigLIP's own reading of each type's name, which is all there is for rare ones.
     zero_shot = layers.Dense(len(IMAGE_TYPES), use_bias=False, trainable=False)
-    kind = zero_shot(picture) + dense(len(IMAGE_TYPES), decay=settings.type_decay, kernel_initializer="zeros")(picture)
+    kind = zero_shot(picture) + dense(len(IMAGE_TYPES), kernel_initializer="zeros")(picture)
     zero_shot.set_weights([ZERO_SHOT_SHARPNESS / SCALE * (bank.types - bank.types.mean(axis=0)).T])
 
     outputs = {"article": article, "evidence": evidence, "type": kind}

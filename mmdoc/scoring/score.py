@@ -42,18 +42,21 @@ COLUMNS = tuple(field.name for field in dataclasses.fields(Score))
 
 
 def score_of(outputs: Mapping[str, np.ndarray], evidence: str) -> Score:
-    """From one pair's row of each head. The thesis's classifier has only `mi` and `sc`."""
+    """From one pair's row of each head. The thesis's classifier has only `mi` and `sc`.
+
+    The shipped model has logits of their own for choosing the labels, `mi_label` and `sc_label`.
+    """
     mi, sc = outputs["mi"], outputs["sc"]
     if len(sc) == 1:  # a regression
         sc_score, sc_label = float(sc[0]), min(SC.values, key=lambda value: abs(value - sc[0]))
     else:
-        sc_score, sc_label = float(expected(sc, SC)), SC.values[sc.argmax()]
+        sc_score, sc_label = float(expected(sc, SC)), SC.values[outputs.get("sc_label", sc).argmax()]
     if "describes" in outputs:
         describes = (1 + np.tanh(outputs["describes"][0] / 2)) / 2
     else:
         describes = probabilities(mi) @ DESCRIBES_BY_MI * max(sc_score, 0)
     return Score(
-        mi_label=int(mi.argmax()),
+        mi_label=int(outputs.get("mi_label", mi).argmax()),
         sc_label=sc_label,
         mi_score=round(float(expected(mi, MI)), DIGITS),
         sc_score=round(sc_score, DIGITS),

@@ -1,5 +1,6 @@
 """The scores of the model card, each on the examples that it applies to."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -97,3 +98,19 @@ def _agreement(
 def _share(name: str, examples: Sequence[Example], right: Any, trivial: float) -> Measure:
     values = np.array(right, float)
     return Measure(name, [example.group for example in examples], lambda rows: values[rows].mean(), trivial)
+
+
+def calibration_errors(examples: Sequence[Example], scores: Sequence[Score]) -> dict[str, float]:
+    """Sorted by a score and cut into tenths: how far, on average, a tenth's mean score is from its mean truth."""
+    pairs = defaultdict(list)
+    for example, score in zip(examples, scores, strict=True):
+        if example.label and "origin" in example.judgment:
+            for scheme in SCHEMES:
+                name = f"{scheme.name}_score"
+                pairs[name].append((getattr(score, name), scheme.scale[example.label.index(scheme)]))
+        elif example.source == "expert":
+            pairs["describes"].append((score.describes, example.targets["describes"]))
+    tenths = {name: np.array_split(np.array(sorted(rows)), 10) for name, rows in sorted(pairs.items())}
+    return {
+        name: float(np.mean([abs(np.subtract(*part.mean(axis=0))) for part in parts])) for name, parts in tenths.items()
+    }

@@ -17,19 +17,20 @@ from mmdoc.training.sampling import Sampler
 from mmdoc.training.schedule import Schedule
 from mmdoc.training.trainer import Trainer
 
+SETTINGS = {"classifier.batch_size": 96, "classifier.steps": 1200}
 # How many of a batch's 96 pairs come from each kind of example.
 MIX = {
-    "article": 24,
+    "article": 16,
     "swapped article": 2,
-    "description": 1.5,
-    "editorial caption": 1,
-    "caption": 9,
+    "description": 3.5,
+    "editorial caption": 1.5,
+    "caption": 11,
     "near miss": 4,
     "swapped caption": 6,
     "entailment": 18,
-    "expert": 16,
-    "crowd yes": 7,
-    "crowd no": 7.5,
+    "expert": 20,
+    "crowd yes": 6,
+    "crowd no": 8,
 }
 
 

@@ -113,5 +113,5 @@ def classifier_task(name: str, trainer: Trainer, batcher: Batcher, records: Sequ
         Schedule(trainer.settings, len(training)),
         lambda step: batcher.batch([training[row] for row in sampler(step)], redraw=False, step=step),
         validate,
-        starts_trained=bool(batcher.settings.relation.start) and trainer.settings.sc == "multiclass",
+        starts_trained=bool(batcher.settings.relation.start) and trainer.model.output["sc"].shape[1] > 1,
     )
