@@ -16,8 +16,8 @@ def owners(lengths: Any) -> Any:
 
 
 def indices_of(mask: Any) -> Any:
-    """Where a vector is not zero."""
-    return ops.cast(ops.reshape(ops.nonzero(mask), (-1,)), "int32")
+    """Where a vector is not zero. `ops.nonzero` does not convert to LiteRT."""
+    return owners(ops.cast(mask != 0, "int32"))
 
 
 def pack(tokens: Any) -> tuple[Any, Any, Any]:

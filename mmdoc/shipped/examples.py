@@ -66,7 +66,9 @@ def article_examples(data: Path) -> Iterator[Example]:
             # Of the descriptions that were labelled, long ones mostly got MI 1; a short one is a caption, MI 6.
             mi = 1 if len(row["alt"].split()) > 30 else 6
             yield of("description", row, row["alt"], targets=targets(mi, 1.0, describes=0.95))
-            yield of("editorial caption", row, row["caption"], targets=targets(sc=1.0))
+            # An editorial caption names the subject, MI 3, and a long one goes on to its details, MI 2.
+            mi = 2 if len(row["caption"].split()) > 30 else 3
+            yield of("editorial caption", row, row["caption"], targets=targets(mi, 1.0))
 
 
 def coco_examples(data: Path) -> Iterator[Example]:
