@@ -72,7 +72,7 @@ def _as_in_timm(layer: keras.Layer) -> keras.Layer:
         return PaddedAveragePooling(name=layer.name)
     if isinstance(layer, keras.layers.BatchNormalization):
         # The scale stays a weight of its own: folded into the kernel, batch statistics would cancel it.
-        config |= {"scale": True, "momentum": 0.9997, "synchronized": True}
+        config |= {"scale": True, "momentum": 0.9, "synchronized": True}
     if isinstance(layer, keras.layers.Conv2D):
         config |= {"kernel_initializer": "zeros", "kernel_regularizer": keras.regularizers.L2(2e-5)}
     return type(layer).from_config(config)

@@ -76,7 +76,7 @@ def _with_other_pictures(examples: Sequence[Example]) -> Iterator[Example]:
     folders = defaultdict(list)
     for picture in sorted({example.picture for example in examples}):
         folders[Path(picture).parent].append(picture)
-    other = {}
+    other: dict[str, str] = {}
     for pictures in folders.values():
         random.Random(0).shuffle(pictures)
         other |= dict(zip(pictures, pictures[1:] + pictures[:1], strict=True))
