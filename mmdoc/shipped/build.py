@@ -86,7 +86,7 @@ def _with_other_pictures(examples: Sequence[Example]) -> Iterator[Example]:
 def _cosine(batcher: RelationBatcher, example: Example) -> Score:
     """SigLIP without the relation network: the best sentence's cosine stands for every score."""
     parts = batcher.parts(example.sentences)
-    cosines = np.array([batcher.vectors[part.ids] for part in parts], "float32") @ batcher.vectors[example.picture]
+    cosines = batcher.cosines(example)
     best = float(cosines.max())
     return Score(0, 0.0, best, best, best, "", parts[cosines.argmax()].sentence)
 
@@ -96,7 +96,7 @@ def _score_table(examples: list[Example], scores: list[Score], shuffled: list[Sc
     for measure, control, cosine in zip(*(measures(examples, own) for own in (scores, shuffled, cosines)), strict=True):
         everything = np.arange(len(measure.groups))
         untouched = np.flatnonzero([_fold(group) >= DEVELOPMENT_FOLDS for group in measure.groups])
-        gives_labels = measure.name.startswith(("Macro F1", "Image type"))  # which a cosine does not
+        gives_labels = "_label" in measure.name or measure.name.startswith("Image type")  # which a cosine does not
         rows.append(
             {
                 "measure": measure.name,

@@ -2,8 +2,10 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from mmdoc.shipped.examples import Example, targets
 
@@ -66,4 +68,20 @@ def swaps(examples: Sequence[Example]) -> Iterator[Example]:
         picture, group = chance.choice(pictures)
         if original.source in kinds and group not in (original.group, original.text_group):
             unrelated = targets(0, 0.0, describes=0.0)
-            yield replace(original, source=kinds[original.source], picture=picture, label=None, targets=unrelated)
+            yield replace(
+                original, source=kinds[original.source], picture=picture, label=None, targets=unrelated, judgment={}
+            )
+
+
+def without_false_contradictions(examples: Sequence[Example], cosine: Callable[[Example], float]) -> list[Example]:
+    """Relabel the contradictions that fit their picture no better than most swapped captions do.
+
+    e-SNLI-VE calls any false sentence a contradiction, even one about something else. Here that is unrelated.
+    """
+    stranger = np.percentile([cosine(example) for example in examples if example.source == "swapped caption"], 85)
+    return [
+        replace(example, targets=targets(0, 0.0))
+        if example.judgment.get("relation") == "contradiction" and cosine(example) < stranger
+        else example
+        for example in examples
+    ]

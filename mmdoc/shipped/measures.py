@@ -19,7 +19,7 @@ class Measure(NamedTuple):
     name: str
     groups: list[str]  # of its rows
     score: Callable[[np.ndarray], float]  # on a choice of its rows
-    trivial: float  # what an answer that looks at nothing gets
+    trivial: float | None  # what an answer that looks at nothing gets
 
 
 def measures(examples: Sequence[Example], scores: Sequence[Score]) -> Iterator[Measure]:
@@ -49,6 +49,10 @@ def measures(examples: Sequence[Example], scores: Sequence[Score]) -> Iterator[M
         truth = [example.judgment["relation"] == "entailment" for example in judged[0]]
         name = "Entailment against contradiction, AUC of sc_score"
         yield _agreement(name, judged, "sc_score", truth, lambda *both: [roc_auc_score(*both)], trivial=0.5)
+        chosen, said = where(lambda example: example.judgment.get("relation") == "contradiction")
+        yield _share("A contradiction has an sc_label below 0", chosen, [score.sc_label < 0 for score in said], None)
+        chosen, said = where(lambda example: example.judgment.get("ratings") == [1, 1, 1])
+        yield _share("A caption rated unrelated has sc_label 0", chosen, [score.sc_label == 0 for score in said], None)
 
     kinds = [example.label.type for example in articles[0]]
     right = [kind == score.image_type for kind, score in zip(kinds, articles[1], strict=True)]
@@ -95,7 +99,7 @@ def _agreement(
     return Measure(name, [e.group for e in scored[0]], lambda rows: statistic(true[rows], said[rows])[0], trivial)
 
 
-def _share(name: str, examples: Sequence[Example], right: Any, trivial: float) -> Measure:
+def _share(name: str, examples: Sequence[Example], right: Any, trivial: float | None) -> Measure:
     values = np.array(right, float)
     return Measure(name, [example.group for example in examples], lambda rows: values[rows].mean(), trivial)
 

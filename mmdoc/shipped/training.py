@@ -9,7 +9,7 @@ import numpy as np
 from mmdoc.models.relation import build_relation_encoder
 from mmdoc.scoring.score import Score, score_of
 from mmdoc.shipped.examples import Example
-from mmdoc.shipped.generation import swaps
+from mmdoc.shipped.generation import swaps, without_false_contradictions
 from mmdoc.training.classifier import classifier_trainer, predict
 from mmdoc.training.loop import Task, fit
 from mmdoc.training.relation import RelationBatcher
@@ -24,13 +24,13 @@ MIX = {
     "swapped article": 2,
     "description": 3.5,
     "editorial caption": 1.5,
-    "caption": 11,
+    "caption": 9,
     "near miss": 4,
-    "swapped caption": 6,
+    "swapped caption": 9,
     "entailment": 18,
     "expert": 20,
     "crowd yes": 6,
-    "crowd no": 8,
+    "crowd no": 7,
 }
 
 
@@ -42,7 +42,7 @@ def train(name: str, batcher: RelationBatcher, examples: Sequence[Example]) -> T
     trainer = classifier_trainer(
         lambda: build_relation_encoder(bank, settings.relation), settings.classifier, settings.seed
     )
-    examples = [*examples, *swaps(examples)]
+    examples = without_false_contradictions([*examples, *swaps(examples)], lambda e: batcher.cosines(e).max())
     sampler = Sampler([example.source for example in examples], settings.classifier.batch_size, settings.seed, MIX)
     task = Task(
         name,

@@ -84,6 +84,11 @@ class RelationBatcher(Batcher):
                     batch[head][row] = target
         return batch
 
+    def cosines(self, record: Record) -> np.ndarray:
+        """Of the picture with each part of the text."""
+        parts = np.array([self.vectors[part.ids] for part in self.parts(record.sentences)], "float32")
+        return parts @ self.vectors[record.picture]
+
     def bank(self, *kinds: Sequence[Record]) -> Bank:
         """A fair draw of pictures and of sentences, with as many from each kind of record."""
 
