@@ -44,7 +44,7 @@ def test_rows_order_and_columns_are_kept_and_errors_counted(folder):
         *((True, ""), (False, "missing image"), (True, ""), (False, "empty text"))
     ]
     assert rows[2]["evidence"].startswith("'=1+1")
-    said = [line for line in result.stderr.splitlines() if not line.startswith(("import time", "First use"))]
+    said = [line for line in result.stderr.splitlines() if not line.startswith(("import time", "First use", "scoring:"))]
     assert said == ["Scored 2 of 4 rows; not scored: 1 missing image, 1 empty text"]
     assert "tensorflow" not in result.stderr
 
@@ -139,7 +139,8 @@ def test_the_siglip_preset_gives_the_tables_and_a_model(tmp_path):
 
 
 @pytest.mark.parametrize("changes", [{"image.trainable": True, "classifier.sc": "regression"}, {}], ids=str)
-def test_a_thesis_classifier_scores_whole_texts(tmp_path, changes):
+def test_a_thesis_classifier_scores_whole_texts(tmp_path, changes, monkeypatch):
+    monkeypatch.setattr("mmdoc.scoring.score.DIGITS", 9)  # an all but untrained model moves little
     pairs, labels = tiny.write_corpus(tmp_path)
     recipe = Recipe([str(pairs)], [str(labels)], changes=tiny.CHANGES | changes | {"text.max_sentences": 2})
     folder = stages.run(recipe, tmp_path / "out", "classifier").folder
