@@ -8,6 +8,7 @@ import argparse
 import os
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=32, help="timed steps of the main comparison")
     parser.add_argument("--main-only", action="store_true", help="skip the two other comparisons")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "Layer .lstm")  # the port reads only the last output, so needs no mask on it
 
     trainable = preset("thesis")
     frozen = trainable.changed({"image.trainable": False})
