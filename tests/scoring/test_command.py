@@ -44,7 +44,9 @@ def test_rows_order_and_columns_are_kept_and_errors_counted(folder):
         *((True, ""), (False, "missing image"), (True, ""), (False, "empty text"))
     ]
     assert rows[2]["evidence"].startswith("'=1+1")
-    said = [line for line in result.stderr.splitlines() if not line.startswith(("import time", "First use", "scoring:"))]
+    said = [
+        line for line in result.stderr.splitlines() if not line.startswith(("import time", "First use", "scoring:"))
+    ]
     assert said == ["Scored 2 of 4 rows; not scored: 1 missing image, 1 empty text"]
     assert "tensorflow" not in result.stderr
 
