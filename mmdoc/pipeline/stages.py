@@ -33,6 +33,7 @@ def run(recipe: Recipe, out: str | Path, until: str = "tables") -> Output:
     if until not in STAGES:
         raise MmdocError(f"there is no stage {until!r}; choose from {', '.join(STAGES)}")
     pipeline = Pipeline(recipe, Path(out))
+    pipeline.using("text", "image")  # a mistyped file name should show before any work is done
     pipeline.data.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(pipeline.data / ".lock", timeout=0):

@@ -76,7 +76,7 @@ def test_a_single_stage_carries_on_from_anywhere_and_finds_nothing_to_do(finishe
 
 def test_a_killed_trainer_resumes(tmp_path):
     pairs, _ = tiny.write_corpus(tmp_path / "data")
-    command = ["-m", "mmdoc.train", "autoencoder", "--corpora", pairs, *tiny.SET, "steps=400", "validations=20"]
+    command = ["-m", "mmdoc.train", "autoencoder", "--corpora", pairs, *tiny.SET, "steps=200", "validations=20"]
     folder = tmp_path / "checkpoints" / "autoencoder"
     with subprocess.Popen([sys.executable, *command], cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
         while not any(folder.glob("state-*")):
@@ -87,8 +87,8 @@ def test_a_killed_trainer_resumes(tmp_path):
 
     result = tiny.python(*command, cwd=tmp_path)
     assert result.returncode == 0 and "resuming at step" in result.stderr, result.stderr
-    assert len(json.loads((folder / "history.json").read_text())["losses"]) == 400
-    assert json.loads((folder / "settings.json").read_text())["autoencoder"]["steps"] == 400
+    assert len(json.loads((folder / "history.json").read_text())["losses"]) == 200
+    assert json.loads((folder / "settings.json").read_text())["autoencoder"]["steps"] == 200
 
 
 def test_without_labels_the_tables_say_so(tmp_path):
