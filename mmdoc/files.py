@@ -66,6 +66,12 @@ def read_json(path: Path, version: int, to_delete: str = "it") -> dict[str, Any]
     return content
 
 
+def read_json_lines(path: Path) -> Iterator[dict[str, Any]]:
+    """For files of a known, clean form. Users' own go through `mmdoc.corpora`."""
+    with path.open(encoding="utf-8") as file:
+        yield from map(json.loads, file)
+
+
 def fingerprint(*parts: Any) -> str:
     """A short name for JSON-like values that changes whenever they do."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -67,10 +67,6 @@ class Table:
         return self.wanted.missing_from(self.columns, self.path)
 
 
-def read_table(path: Path, wanted: Wanted) -> Iterator[Row]:
-    return Table(path, wanted).rows()
-
-
 def _read_records(path: Path, wanted: Wanted) -> Iterator[Record | Rejected]:
     suffix = path.suffix.lower()
     if not path.is_file():

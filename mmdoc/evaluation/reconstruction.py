@@ -12,9 +12,9 @@ from mmdoc.files import replacing, write_json
 from mmdoc.metrics import Bootstrap
 from mmdoc.models.autoencoder import decoder_of
 from mmdoc.models.encoder import encoder_of
-from mmdoc.models.losses import squared_error, text_loss
+from mmdoc.models.losses import squared_error
 from mmdoc.records.schema import Record
-from mmdoc.training.autoencoder import training_pictures
+from mmdoc.training.autoencoder import autoencoder_objective, training_pictures
 from mmdoc.training.batches import Batch, ThesisBatcher
 from mmdoc.training.trainer import collect, compile_for_batches, inputs_of
 from mmdoc.views import to_unit_range, view
@@ -28,15 +28,13 @@ def measure_reconstruction(folder: Path, model: keras.Model, batcher: ThesisBatc
     training = [record for record in records if record.split == "train"]
     word_costs = _unigram_costs(training, encoder.get_layer("words").vocabulary_size)
     mean_image = _mean_image(batcher, training)
+    objective = autoencoder_objective(batcher.settings.autoencoder)
     encode = compile_for_batches(lambda batch: encoder(inputs_of(encoder, batch)))
 
     @compile_for_batches
     def decode(batch: Any) -> dict[str, Any]:
         outputs = decoder([batch["article"], batch["tokens"]])
-        return {
-            "text": text_loss(batch["tokens"], outputs["word_logits"]),
-            "image": squared_error(batch["image"], outputs["image"]),
-        }
+        return {name: term.per_pair(batch, outputs) for name, term in objective.items()}
 
     def measure(part: tuple[Batch, np.ndarray, np.ndarray]) -> dict[str, Any]:
         """For each pair: its own loss, the trivial one, the loss from another's embedding, and its units."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from mmdoc.config import DataSettings
 from mmdoc.errors import MmdocError
-from mmdoc.files import fingerprint, replacing, write_csv
+from mmdoc.files import fingerprint, read_json_lines, replacing, write_csv
 from mmdoc.pair import Pair, Rejected
 from mmdoc.pipeline.gathering import Gathered
 from mmdoc.progress import say
@@ -93,8 +93,7 @@ def write_corpus(
 
 
 def read_entries(folder: Path) -> Iterator[dict[str, Any]]:
-    with (folder / "pairs.jsonl").open(encoding="utf-8") as file:
-        yield from map(json.loads, file)
+    return read_json_lines(folder / "pairs.jsonl")
 
 
 def _links(pair: Pair, picture: str) -> list[str]:

@@ -3,7 +3,7 @@
 Heavy modules are imported by the stage that runs, so that finding everything up to date takes no time.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,14 +57,15 @@ class Pipeline:
         self.out = out
         self.data = out / "tfrecords"
         self.checkpoints = out / "checkpoints"
+        self.digest = cache(file_digest)  # several stages depend on the same weights, which can be 800 MB
 
     def using(self, *names: str) -> dict[str, Any]:
         """The settings with these names or in these sections. Of a file, its content counts."""
         chosen = {key: value for key, value in self.settings.flat().items() if {key, key.split(".")[0]} & {*names}}
         if chosen.get("text.varcon"):
-            chosen["text.varcon"] = file_digest(Path(chosen["text.varcon"]))
+            chosen["text.varcon"] = self.digest(Path(chosen["text.varcon"]))
         if chosen.get("image.weights"):
-            chosen["image.weights"] = file_digest(Path(chosen["image.weights"]) / "model.safetensors")
+            chosen["image.weights"] = self.digest(Path(chosen["image.weights"]) / "model.safetensors")
         return chosen
 
     @cached_property

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from mmdoc.config import Settings, TextSettings
 from mmdoc.errors import MmdocError
-from mmdoc.files import replacing
+from mmdoc.files import read_json_lines, replacing
 from mmdoc.labels import Label
 from mmdoc.pair import Block
 from mmdoc.pipeline.corpus import read_entries
@@ -69,7 +68,7 @@ def write_word_vectors(folder: Path, vocabulary_folder: Path, settings: Settings
     vocabulary = Vocabulary.load(vocabulary_folder / "vocabulary.txt")
     texts = (  # one list for each text, so that windows cross the ends of sentences
         vocabulary.encode(token for sentence in text["tokens"] for token in sentence)
-        for text in _read_tokens(vocabulary_folder)
+        for text in read_json_lines(vocabulary_folder / "tokens.jsonl")
         if text["split"] == "train"
     )
     vectors = train_word_vectors(texts, len(vocabulary), settings.model.width, settings.word2vec, settings.data.seed)
@@ -85,7 +84,7 @@ def write_records(folder: Path, corpus: Path, vocabulary_folder: Path) -> None:
 
     vocabulary = Vocabulary.load(vocabulary_folder / "vocabulary.txt")
     sets: dict[str, list[bytes]] = {split: [] for split in SPLITS}
-    for entry, text in zip(read_entries(corpus), _read_tokens(vocabulary_folder), strict=True):
+    for entry, text in zip(read_entries(corpus), read_json_lines(vocabulary_folder / "tokens.jsonl"), strict=True):
         label = entry.pop("label")
         del entry["blocks"]
         tokens = tuple(tuple(vocabulary.encode(sentence)) for sentence in text["tokens"])
@@ -93,8 +92,3 @@ def write_records(folder: Path, corpus: Path, vocabulary_folder: Path) -> None:
         sets[record.split].append(encode_record(record))
     write_shards(folder, sets, PAIRS_PER_SHARD)
     say(f"tfrecords: {sum(map(len, sets.values())):,} pairs in {folder}")
-
-
-def _read_tokens(folder: Path) -> Iterator[dict[str, Any]]:
-    with (folder / "tokens.jsonl").open(encoding="utf-8") as file:
-        yield from map(json.loads, file)

@@ -26,7 +26,7 @@ from mmdoc.training.relation import RelationBatcher
 from mmdoc.views import square
 
 FOLDS = 5
-DEVELOPMENT_FOLDS = 2  # the design was chosen on the first two, and on nothing else
+DEVELOPMENT_FOLDS = 2  # the design was tuned on the first two; the model card names the exceptions
 
 
 def build_model(data: Path, weights: Path, out: Path, *, flickr8k: bool = True) -> None:

@@ -1,7 +1,6 @@
 """Reading the shipped model's data sets as training examples."""
 
 import csv
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from mmdoc.corpora import read_corpus, read_labels
 from mmdoc.errors import MmdocError
-from mmdoc.files import fingerprint
+from mmdoc.files import fingerprint, read_json_lines
 from mmdoc.labels import IMAGE_TYPES, SC, Label
 from mmdoc.pair import Block, Pair, Row
 from mmdoc.splits import find_groups
@@ -42,7 +41,7 @@ def targets(mi: int | None = None, sc: float | None = None, **others: float) -> 
 def article_examples(data: Path) -> Iterator[Example]:
     folder = data / "articles"
     # Reserved rows are for other people's checks: nothing here reads them, not even for the bank.
-    articles = {row["id"]: row for row in _json_lines(folder / "pairs.jsonl") if not row["reserved"]}
+    articles = {row["id"]: row for row in read_json_lines(folder / "pairs.jsonl") if not row["reserved"]}
     labelled = _pairs(read_labels(folder / "labelled.jsonl", []))
     rows = [*articles.values(), *(pair.fields for pair in labelled)]
     links = [(row["image"], f"title {row['title'].casefold()}", fingerprint(row["text"])) for row in rows]
@@ -106,7 +105,7 @@ def flickr_examples(data: Path) -> Iterator[Example]:
 
 def rewritten_examples(sample: Path) -> Iterator[Example]:
     """Articles with one sentence changed to contradict their picture. They are never trained on."""
-    for row in _json_lines(sample / "rewrites.jsonl"):
+    for row in read_json_lines(sample / "rewrites.jsonl"):
         for version in ("faithful", "contradicting"):
             yield example(version, str(sample / row["image"]), row[version], judgment={"change": row["change"]})
 
@@ -126,11 +125,6 @@ def _pairs(rows: Iterator[Row]) -> list[Pair]:
             raise MmdocError(f"the shipped model's data should be whole, but {row.id} has a fault: {row.reason}")
         pairs.append(row)
     return pairs
-
-
-def _json_lines(path: Path) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
 
 
 def _csv_rows(path: Path) -> list[dict[str, str]]:

@@ -24,10 +24,6 @@ class Vocabulary:
     def encode(self, words: Iterable[str]) -> list[int]:
         return [self.ids.get(word, self.unknown) for word in words]
 
-    def decode(self, ids: Iterable[int]) -> list[str]:
-        words = ["", *self.ids, "<unknown>"]
-        return [words[number] for number in ids if number]
-
     def save(self, path: Path) -> None:
         write_text(path, "".join(f"{word} {count}\n" for word, count in self.counts.items()))
 
